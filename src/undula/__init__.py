@@ -1,0 +1,1 @@
+"""Find or rule out features in the cosmological power spectrum."""

@@ -1,0 +1,1 @@
+"""The ΛCDM background and its linear perturbations: all calls to CAMB."""

@@ -1,0 +1,1 @@
+"""From a suite of simulations to a predictor of the flux power."""

@@ -1,0 +1,1 @@
+"""Ratios to the ΛCDM power spectrum, one file for each family."""

@@ -1,0 +1,1 @@
+"""Public data, the cache, and atomic, versioned output."""

@@ -1,0 +1,1 @@
+"""Samplers, maxima, evidence and chain files. Nothing here knows any physics."""

@@ -1,0 +1,1 @@
+"""Data and a prediction, joined into a likelihood."""

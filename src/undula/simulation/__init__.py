@@ -1,0 +1,1 @@
+"""From a linear power spectrum to gas: initial conditions, gravity, hydrodynamics, cooling."""

@@ -1,0 +1,1 @@
+"""From gas to optical depth, flux power and thermal state."""
