@@ -1,1 +1,30 @@
-"""Find or rule out features in the cosmological power spectrum."""
+"""Find or rule out features in the cosmological power spectrum.
+
+Each command has a function here. They are imported on first use, so `import undula` is instant.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from undula.errors import UndulaError
+
+_FUNCTIONS = {
+    "run": "undula.workflows.run:run",
+    "evaluate": "undula.workflows.evaluate:evaluate",
+    "example": "undula.files.configuration:example",
+    "examples": "undula.files.configuration:examples",
+    "download_data": "undula.files.public_data:download",
+}
+
+__all__ = ["UndulaError"]
+__all__ += list(_FUNCTIONS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _FUNCTIONS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(_FUNCTIONS[name])
+
+
+def __dir__() -> list[str]:
+    return __all__

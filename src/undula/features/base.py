@@ -1,6 +1,7 @@
 """What every feature offers to probes, to the simulator and to samplers."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from undula.arrays import Array, Points
 from undula.options import Options
@@ -11,6 +12,9 @@ class Feature(Options):
     """A family of ratios to the ΛCDM spectrum. Its fields are its options in a configuration."""
 
     model: str
+
+    default_sampler: ClassVar[str] = "emcee"
+    """The method that suits the family's posteriors, unless a configuration names another."""
 
     @property
     @abstractmethod

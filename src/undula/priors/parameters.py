@@ -1,12 +1,16 @@
 """Named parameters, and what a prior on them must offer."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Protocol
+from numbers import Real
+from typing import Any, Protocol
 
 import numpy as np
 
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, batch_of_one
+from undula.errors import UndulaError
+from undula.registry import unknown
 
 
 @dataclass(frozen=True)
@@ -44,3 +48,31 @@ class Prior(Protocol):
 
     def log_density(self, points: Points) -> Array:
         """Minus infinity outside the support, never NaN. Other names in `points` are ignored."""
+
+
+def check_ranges(parameters: Iterable[Parameter], points: Points) -> None:
+    """Raise at a value for which its model is not defined."""
+    for parameter in parameters:
+        values = points[parameter.name]
+        inside = np.isfinite(values) & (values >= parameter.lower) & (values <= parameter.upper)
+        if not inside.all():
+            raise UndulaError(
+                f"{parameter.name} = {values[~inside][0]:g} is outside its range, "
+                f"{parameter.lower:g} to {parameter.upper:g}"
+            )
+
+
+def complete(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> dict[str, Array]:
+    """A checked batch of one point, with the baseline for whatever is not given."""
+    known = {parameter.name: parameter for parameter in parameters}
+    for name, value in given.items():
+        if name not in known:
+            raise unknown("parameter", name, known)
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise UndulaError(f"{name} must be a number, not {value!r}")
+    values = {name: given.get(name, parameter.baseline) for name, parameter in known.items()}
+    if missing := [name for name, value in values.items() if value is None]:
+        raise UndulaError(f"a value is needed for {', '.join(missing)}")
+    point = batch_of_one(values)
+    check_ranges(known.values(), point)
+    return point

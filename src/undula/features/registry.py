@@ -1,0 +1,17 @@
+"""Features by the names that a configuration gives them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from undula import registry
+from undula.features.base import Feature
+
+FEATURES = {
+    "dao": "undula.features.dao:DarkAcousticOscillations",
+    "sound-speed": "undula.features.sound_speed:SoundSpeed",
+}
+
+
+def parse_feature(options: Mapping[str, Any]) -> Feature:
+    """The feature that the key `model` names, with the other keys as its options."""
+    return registry.load("feature.model", options.get("model"), FEATURES).parse(options, "feature")

@@ -1,0 +1,110 @@
+"""Output folders, each of which belongs to one configuration."""
+
+import json
+import platform
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from undula.errors import UndulaError
+from undula.files import atomic
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_LIBRARIES = ("undula", "numpy", "scipy", "camb", "emcee", "jax", "numba")
+
+
+@contextmanager
+def output_folder(
+    path: str | Path,
+    *,
+    command: str,
+    configuration: Mapping[str, Any],
+    products: Iterable[str],
+    inputs: Mapping[str, str] | None = None,
+) -> Iterator[Path]:
+    """Claim a folder for one job, for the length of the block.
+
+    Whatever `products` are already there came from the same job, which may resume from them.
+
+    Parameters
+    ----------
+    configuration
+        Resolved, with its seed, and ready for JSON.
+    products
+        The files and folders that the job writes. Nobody else's of those names are overwritten.
+    inputs
+        Checksums of whatever else decides the result.
+    """
+    folder = Path(path)
+    job = {"command": command, "configuration": configuration, "inputs": inputs or {}}
+    job = json.loads(atomic.to_json(job))
+    with _locked(folder):
+        earlier = [name for name in products if (folder / name).exists()]
+        if (folder / MANIFEST).exists():
+            manifest = read_json(folder / MANIFEST, FORMAT_VERSION)
+            if earlier:
+                _refuse_another_job(folder, manifest, job)
+        elif earlier:
+            raise UndulaError(f"{folder} holds a {earlier[0]} without a {MANIFEST}: choose another")
+        if not earlier:
+            manifest = {"format_version": FORMAT_VERSION, **job, "versions": versions()}
+            atomic.write_json(folder / MANIFEST, manifest)
+        yield folder
+
+
+def read_json(path: Path, format_version: int) -> dict[str, Any]:
+    """A JSON file that undula stored, in the format that this release reads."""
+    try:
+        content = json.loads(path.read_bytes())
+        found = content["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise UndulaError(f"{path} is damaged, or was not written by undula") from error
+    if found != format_version:
+        raise UndulaError(f"{path} has format {found}, and this undula reads {format_version}")
+    return content
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / ".lock", blocking=False))
+        except Timeout:
+            raise UndulaError(f"another command is writing to {folder}") from None
+        except OSError as error:
+            raise UndulaError(f"cannot write to the folder {folder}: {error.strerror}") from error
+        yield
+
+
+def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[str, Any]) -> None:
+    if manifest.get("command") != job["command"]:
+        changes = [f"it is from `undula {manifest.get('command')}`"]
+    else:
+        changes = [
+            change
+            for part in ("configuration", "inputs")
+            for change in _differences(manifest.get(part), job[part], ())
+        ]
+    if changes:
+        raise UndulaError(
+            f"{folder} holds the results of another configuration ({'; '.join(changes)}): "
+            "choose another folder"
+        )
+
+
+def _differences(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), (*keys, key))
+    elif old != new:
+        yield f"{'.'.join(keys)} was {json.dumps(old)}, now {json.dumps(new)}"

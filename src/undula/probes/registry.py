@@ -1,0 +1,24 @@
+"""Probes by the names that a configuration gives them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from undula import registry
+from undula.features.base import Feature
+from undula.probes.base import Probe, ProbeOptions
+
+PROBES = {
+    "boera2019": "undula.probes.forest.options:ForestOptions",
+}
+
+
+def parse_probe(name: str, options: Mapping[str, Any]) -> ProbeOptions:
+    return registry.load("probe", name, PROBES).parse({**options, "name": name}, f"probes.{name}")
+
+
+def build_probes(entries: Sequence[ProbeOptions], feature: Feature) -> list[Probe]:
+    """One probe for each class of entry."""
+    return [
+        kind.build([entry for entry in entries if type(entry) is kind], feature)
+        for kind in dict.fromkeys(map(type, entries))
+    ]
