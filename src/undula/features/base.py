@@ -29,6 +29,10 @@ class Feature(Options):
         """Quantities that follow from the parameters."""
         return {}
 
+    def derived_labels(self) -> dict[str, str]:
+        """LaTeX for the names in `derived`, without dollar signs."""
+        return {}
+
     def check(self, points: Points) -> None:
         """Raise `UndulaError` at a point that is within each parameter's range, yet meaningless."""
 

@@ -30,6 +30,13 @@ class Model:
         added = (parameter for probe in self.probes for parameter in probe.parameters)
         return (*map(self._narrowed, self.feature.parameters), *added)
 
+    @property
+    def data_points(self) -> int:
+        return sum(probe.data_points for probe in self.probes)
+
+    def checksums(self) -> dict[str, str]:
+        return {name: value for probe in self.probes for name, value in probe.checksums().items()}
+
     def prior(self) -> Prior:
         default = Product([self.feature.prior(), *(probe.prior() for probe in self.probes)])
         parameters = {parameter.name: parameter for parameter in self.parameters}

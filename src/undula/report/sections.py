@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from getdist import MCSamples
 from matplotlib.figure import Figure
 
+from undula.inference.chains import to_getdist
 from undula.inference.target import Samples
 from undula.probes.model import Model
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,19 @@ class Findings:
     model: Model
     samples: Samples
     summary: Mapping[str, Any]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """LaTeX without dollar signs, for every column of the samples."""
+        return (
+            {name: name.replace("_", r"\_") for name in self.samples.points}
+            | self.model.feature.derived_labels()
+            | {parameter.name: parameter.label for parameter in self.model.parameters}
+        )
+
+    @cached_property
+    def chain(self) -> MCSamples:
+        return to_getdist(self.samples, self.labels, self.model.prior().bounds)
 
 
 @dataclass(frozen=True)

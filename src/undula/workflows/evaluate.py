@@ -36,7 +36,7 @@ def evaluate(config: Configuration, at: Overrides = (), *, set: Overrides = ()) 
         "chi2": chi2,
         "delta_chi2": chi2 - float(model.chi2(point, featureless=True)[0]),
         "log_likelihood": float(model.log_likelihood(point)[0]),
-        "data_points": sum(probe.data_points for probe in model.probes),
+        "data_points": model.data_points,
         "derived": point_at(model.feature.derived(point), 0),
         **{key: value for probe in model.probes for key, value in probe.details(point).items()},
     }

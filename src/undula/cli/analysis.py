@@ -1,0 +1,63 @@
+"""`undula run` and `undula evaluate`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import undula
+from undula import progress
+from undula.cli.app import Config, Set, app
+
+
+@app.command
+def run(config: Config, /, *, out: Path, seed: int | None = None, set: Set = ()) -> None:
+    """Sample a posterior: chains, summary.json and report.html.
+
+    Parameters
+    ----------
+    out
+        The folder for the results.
+    seed
+        The random seed, in place of the configuration's.
+    """
+    with progress.shown():
+        summary = undula.run(config, out, seed=seed, set=set)
+    _print_summary(summary)
+    print(f"Report: {out / 'report.html'}")
+
+
+@app.command
+def evaluate(
+    config: Config,
+    /,
+    *,
+    at: Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)] = (),
+    set: Set = (),
+) -> None:
+    """Print the fit at one point, as JSON.
+
+    Parameters
+    ----------
+    at
+        Values, as name=value. Any but the feature's own that is left out takes its baseline.
+    """
+    from undula.files.atomic import to_json
+
+    with progress.shown():
+        result = undula.evaluate(config, at, set=set)
+    print(to_json(result))
+
+
+def _print_summary(summary: Mapping[str, Any]) -> None:
+    from undula.report import wording
+
+    print(f"{'parameter':<14}{'95% credible':<28}mean")
+    for name, marginal in summary["parameters"].items():
+        print(f"{name:<14}{wording.interval(marginal):<28}{wording.mean(marginal)}")
+    print(f"\n{wording.verdict(summary)}")
+    print(
+        f"Converged, with {summary['effective_samples']:.0f} effective samples, "
+        f"in {summary['wall_seconds']:.0f} s."
+    )

@@ -1,0 +1,51 @@
+"""One parameter's posterior in a few numbers."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from undula.arrays import Array
+
+_BINS = 20
+# A Gaussian's density at the ends of its 95% interval, over its peak. GetDist uses the same.
+_OPEN_END = 0.146
+# A posterior that reaches both ends must be this much lower at one, for a limit to be quoted.
+_TILT = 2 / 3
+
+
+def describe(
+    values: Array, weights: Array, support: tuple[float, float] = (-inf, inf)
+) -> dict[str, Any]:
+    """Mean, standard deviation, median and 95% limits.
+
+    The limits have equal tails. If the posterior runs into an end of the prior's `support`, that
+    side is None and the other holds the whole 5%. A flat posterior has no limit on either side.
+    """
+    mean = np.average(values, weights=weights)
+
+    def quantile(share: float) -> float:
+        return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+    open_below, open_above = _open_ends(values, weights, support)
+    tail = 0.05 if open_below or open_above else 0.025
+    return {
+        "mean": float(mean),
+        "std": float(np.sqrt(np.average((values - mean) ** 2, weights=weights))),
+        "median": quantile(0.5),
+        "lower95": None if open_below else quantile(tail),
+        "upper95": None if open_above else quantile(1 - tail),
+    }
+
+
+def _open_ends(values: Array, weights: Array, support: tuple[float, float]) -> tuple[bool, bool]:
+    span = np.quantile(values, [0.001, 0.999], weights=weights, method="inverted_cdf")
+    reaches = np.abs(span - support) < np.ptp(span) / _BINS
+    if not reaches.any():
+        return False, False
+    density = np.histogram(values, _BINS, range=tuple(span), weights=weights)[0]
+    below, above = reaches * density[[0, -1]] / density.max()
+    return (
+        bool(below > max(_OPEN_END, _TILT * above)),
+        bool(above > max(_OPEN_END, _TILT * below)),
+    )

@@ -1,0 +1,81 @@
+"""From a configuration to a posterior, its chains, its summary and its report."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from undula import progress
+from undula.files import atomic
+from undula.files.configuration import Configuration, Overrides, assignments
+from undula.files.output import output_folder, read_json
+from undula.inference.chains import write_chain
+from undula.probes.model import Model
+from undula.report.analysis import analysis_page
+from undula.report.sections import Findings
+from undula.workflows import summary as summaries
+from undula.workflows.analysis import Analysis
+
+SUMMARY, REPORT, CHAIN = "summary.json", "report.html", "chains/chain"
+_PRODUCTS = (SUMMARY, REPORT, *(CHAIN + suffix for suffix in (".txt", ".paramnames", ".ranges")))
+
+
+def run(
+    config: Configuration, out: str | Path, *, seed: int | None = None, set: Overrides = ()
+) -> dict[str, Any]:
+    """Sample a posterior, and write its chains, summary.json and report.html.
+
+    Parameters
+    ----------
+    config
+        A YAML file, the name of a packaged example, or a mapping.
+    out
+        A folder. If it holds this same analysis, finished, that result is returned.
+    seed
+        Takes the place of the configuration's.
+    set
+        Changes to the configuration, such as {"sampler.walkers": 256}.
+
+    Returns
+    -------
+    dict
+        The content of summary.json.
+    """
+    started = time.perf_counter()
+    analysis = Analysis.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    model = analysis.model()
+    with output_folder(
+        out,
+        command="run",
+        configuration=analysis.resolved(),
+        products=_PRODUCTS,
+        inputs=model.checksums(),
+    ) as folder:
+        if not all((folder / name).exists() for name in _PRODUCTS):
+            _write(folder, analysis, analyse(analysis, model), started)
+        return read_json(folder / SUMMARY, summaries.FORMAT_VERSION)
+
+
+def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
+    """The posterior and its summary, with no file written."""
+    model = model or analysis.model()
+    rng = np.random.default_rng(analysis.seed)
+    samples = analysis.sampler.sample(model.target(), rng)
+    with progress.task("Finding maxima"):
+        fits = summaries.fits(model, analysis.sampler, samples, rng)
+    evidence = summaries.evidence(model, analysis.sampler, samples, rng)
+    samples = replace(samples, points=samples.points | model.feature.derived(samples.points))
+    summary = {**summaries.posterior(model, analysis.sampler, samples), **fits, **evidence}
+    return Findings(model, samples, summary)
+
+
+def _write(folder: Path, analysis: Analysis, findings: Findings, started: float) -> None:
+    write_chain(folder / CHAIN, findings.chain)
+    for name, text in findings.samples.files.items():
+        atomic.write_text((folder / CHAIN).with_name(name), text)
+    with progress.task("Drawing the report"):
+        atomic.write_text(folder / REPORT, analysis_page(findings, analysis.resolved()))
+    wall_seconds = round(time.perf_counter() - started, 2)
+    atomic.write_json(folder / SUMMARY, {**findings.summary, "wall_seconds": wall_seconds})

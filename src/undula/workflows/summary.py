@@ -1,0 +1,81 @@
+"""The parts of summary.json."""
+
+from math import hypot
+from typing import Any
+
+import numpy as np
+
+from undula.arrays import Points, point_at, select
+from undula.inference.marginals import describe
+from undula.inference.maxima import maximize
+from undula.inference.sampler import Sampler
+from undula.inference.target import Samples
+from undula.probes.model import Model
+
+FORMAT_VERSION = 1
+_NOTABLE_DELTA_CHI2 = -3
+
+
+def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any]:
+    """The marginal limits, and the evidence that the sampler converged."""
+    bounds = model.prior().bounds
+    parameters = {
+        name: describe(values, samples.weights, bounds.get(name, (-np.inf, np.inf)))
+        | {"derived": name not in bounds}
+        for name, values in samples.points.items()
+    }
+    return {
+        "format_version": FORMAT_VERSION,
+        "parameters": parameters,
+        # A sampler that has not converged raises.
+        "converged": True,
+        "effective_samples": samples.effective_samples,
+        "sampler": {"method": sampler.method, **samples.diagnostics},
+    }
+
+
+def fits(
+    model: Model, sampler: Sampler, samples: Samples, rng: np.random.Generator
+) -> dict[str, Any]:
+    """The likelihood's maxima and the posterior's, each against the best fit with no feature."""
+    target = model.target()
+    plain = maximize(model.target(featureless=True), samples.points, rng)
+    featureless = _fit(model, plain, featureless=True)
+
+    def compared(point: Points) -> dict[str, Any]:
+        fit = _fit(model, point)
+        return fit | {
+            "derived": point_at(model.feature.derived(point), 0),
+            "delta_chi2": fit["chi2"] - featureless["chi2"],
+        }
+
+    maxima = sampler.modes(target, samples, rng)
+    best, *others = (compared(select(maxima, [i])) for i in range(len(maxima[target.names[0]])))
+    return {
+        "data_points": model.data_points,
+        "modes": [best, *(mode for mode in others if mode["delta_chi2"] < _NOTABLE_DELTA_CHI2)],
+        "maximum_posterior": compared(maximize(target, samples.points, rng, posterior=True)),
+        "featureless": featureless,
+    }
+
+
+def evidence(
+    model: Model, sampler: Sampler, samples: Samples, rng: np.random.Generator
+) -> dict[str, float | None]:
+    """The Bayes factor against no feature, if the sampler measures evidence."""
+    if samples.log_evidence is None or samples.log_evidence_error is None:
+        return {"log_bayes_factor": None, "log_bayes_factor_error": None}
+    reference, error = sampler.reference_evidence(model.target(featureless=True), rng)
+    return {
+        "log_evidence": samples.log_evidence,
+        "log_bayes_factor": samples.log_evidence - reference,
+        "log_bayes_factor_error": hypot(samples.log_evidence_error, error),
+    }
+
+
+def _fit(model: Model, point: Points, *, featureless: bool = False) -> dict[str, Any]:
+    return {
+        "parameters": point_at(point, 0),
+        "chi2": float(model.chi2(point, featureless=featureless)[0]),
+        "log_likelihood": float(model.log_likelihood(point, featureless=featureless)[0]),
+    }
