@@ -52,6 +52,8 @@ def assignments(texts: Overrides) -> dict[str, Any]:
         name, equals, value = text.partition("=")
         if not (name.strip() and equals):
             raise UndulaError(f"expected name=value, not {text!r}")
+        if name.strip() in values:
+            raise UndulaError(f"{name.strip()} is given twice")
         values[name.strip()] = _parse(value, repr(text))
     return values
 
@@ -83,7 +85,7 @@ def _parse(text: str | bytes, origin: str) -> Any:
     # YAML 1.2 reads 2e-9 as a number, and a repeated key is an error rather than a silent loss.
     try:
         return YAML(typ="safe", pure=True).load(text)
-    except YAMLError as error:
+    except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]

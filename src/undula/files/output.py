@@ -44,16 +44,11 @@ def output_folder(
     job = {"command": command, "configuration": configuration, "inputs": inputs or {}}
     job = json.loads(atomic.to_json(job))
     with _locked(folder):
-        earlier = [name for name in products if (folder / name).exists()]
-        if (folder / MANIFEST).exists():
-            manifest = read_json(folder / MANIFEST, FORMAT_VERSION)
-            if earlier:
-                _refuse_another_job(folder, manifest, job)
-        elif earlier:
-            raise UndulaError(f"{folder} holds a {earlier[0]} without a {MANIFEST}: choose another")
-        if not earlier:
-            manifest = {"format_version": FORMAT_VERSION, **job, "versions": versions()}
-            atomic.write_json(folder / MANIFEST, manifest)
+        old = read_json(folder / MANIFEST, FORMAT_VERSION) if (folder / MANIFEST).exists() else {}
+        if any((folder / name).exists() for name in old.get("products", ())):
+            _refuse_another_job(folder, old, job)
+        else:
+            _start(folder, job, list(products))
         yield folder
 
 
@@ -84,6 +79,14 @@ def _locked(folder: Path) -> Iterator[None]:
         except OSError as error:
             raise UndulaError(f"cannot write to the folder {folder}: {error.strerror}") from error
         yield
+
+
+def _start(folder: Path, job: Mapping[str, Any], products: list[str]) -> None:
+    for name in products:
+        if (folder / name).exists():
+            raise UndulaError(f"{folder} holds a {name} without a manifest for it: choose another")
+    manifest = {"format_version": FORMAT_VERSION, **job, "products": products}
+    atomic.write_json(folder / MANIFEST, manifest | {"versions": versions()})
 
 
 def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[str, Any]) -> None:

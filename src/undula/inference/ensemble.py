@@ -83,7 +83,7 @@ class Ensemble(Sampler):
                     report(sampler.iteration / goal)
                 state = sampler.get_last_sample()
                 chain = sampler.get_chain()
-                times = _autocorrelation_times(chain)
+                times = autocorrelation_times(chain)
                 burn_in = ceil(_BURN_IN_TIMES * times.max())
                 needed = burn_in + self.autocorrelation_times * times.max()
                 if goal >= needed:
@@ -131,11 +131,16 @@ def _sampler(
     return sampler
 
 
-def _autocorrelation_times(chain: Array) -> Array:
-    """A walker that never moved gives the chain's own length, and so cannot pass."""
+def autocorrelation_times(chain: Array) -> Array:
+    """For each parameter of a chain of shape (steps, walkers, parameters).
+
+    emcee's estimate takes out each walker's own mean, so it cannot see walkers that stay apart.
+    The scatter of those means can, and the longer of the two times counts.
+    """
     with np.errstate(invalid="ignore"):
-        times = emcee.autocorr.integrated_time(chain, tol=0)
-    return np.maximum(np.nan_to_num(times, nan=len(chain)), 1)
+        within = np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=len(chain))
+    between = len(chain) * chain.mean(axis=0).var(axis=0) / chain.var(axis=(0, 1))
+    return np.maximum(np.maximum(within, between), 1)
 
 
 def _collect(
