@@ -53,9 +53,10 @@ def evaluate(
 def _print_summary(summary: Mapping[str, Any]) -> None:
     from undula.report import wording
 
-    print(f"{'parameter':<14}{'95% credible':<28}mean")
+    print(f"{'parameter':<20}{'95% credible':<28}mean")
     for name, marginal in summary["parameters"].items():
-        print(f"{name:<14}{wording.interval(marginal):<28}{wording.mean(marginal)}")
+        heading = wording.heading(name, marginal)
+        print(f"{heading:<20}{wording.interval(marginal):<28}{wording.mean(marginal)}")
     print(f"\n{wording.verdict(summary)}")
     print(
         f"Converged, with {summary['effective_samples']:.0f} effective samples, "

@@ -27,6 +27,8 @@ class Parameter:
         Its value when a user leaves it out. None if it must be given.
     lower, upper
         Where the model is defined, ends included. A prior may be narrower.
+    unit
+        In plain text, for tables.
     """
 
     name: str
@@ -34,6 +36,7 @@ class Parameter:
     baseline: float | None = None
     lower: float = -inf
     upper: float = inf
+    unit: str = ""
 
 
 class Prior(Protocol):

@@ -33,7 +33,7 @@ def analysis_page(findings: Findings, configuration: Mapping[str, Any]) -> str:
 def _result(findings: Findings) -> Section:
     marginals = findings.summary["parameters"]
     names = [parameter.name for parameter in findings.model.feature.parameters]
-    rows = [[name, wording.interval(marginals[name])] for name in names]
+    rows = [[wording.heading(n, marginals[n]), wording.interval(marginals[n])] for n in names]
     table = [Table(["parameter", "95% credible"], rows)] if rows else []
     return Section("Result", [*table, wording.verdict(findings.summary)])
 
@@ -46,17 +46,21 @@ def _parameters(findings: Findings) -> Section:
     ]
     rows = [
         [
-            name,
+            wording.heading(name, marginal),
             wording.interval(marginal),
             wording.mean(marginal),
             *(wording.number(point[name], marginal["std"]) for point in maxima),
-            "{:.4g} to {:.4g}".format(*bounds[name]) if name in bounds else "derived",
+            _range(bounds[name], marginal["std"]) if name in bounds else "derived",
         ]
         for name, marginal in summary["parameters"].items()
     ]
-    header = ["parameter", "95% credible", "mean", "max. likelihood", "max. posterior", "prior"]
+    header = ["parameter", "95% credible", "mean", "max. likelihood", "max. posterior", "range"]
     caption = "Marginal limits. One is one-sided where the posterior runs into an end of the prior."
     return Section("All parameters", [Table(header, rows, caption)])
+
+
+def _range(ends: tuple[float, float], spread: float) -> str:
+    return " to ".join(wording.number(end, spread) for end in ends)
 
 
 def _convergence(findings: Findings) -> Section:

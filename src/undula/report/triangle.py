@@ -21,7 +21,14 @@ def triangle(findings: Findings, names: Sequence[str]) -> Figure:
     figure = Figure(figsize=(size, size))
     margin = 0.85 / size
     grid = figure.add_gridspec(
-        len(names), len(names), left=margin, bottom=margin, right=0.98, top=0.98, wspace=0, hspace=0
+        len(names),
+        len(names),
+        left=margin,
+        bottom=margin,
+        right=0.98,
+        top=0.98,
+        wspace=0.1,
+        hspace=0.1,
     )
     ranges = {name: _shown_range(findings, name) for name in names}
     for row, y in enumerate(names):
@@ -62,7 +69,7 @@ def _label(axes: Axes, findings: Findings, x: str | None, y: str | None) -> None
         if name is None:
             axis.set_ticks([])
         else:
-            axis.set_major_locator(MaxNLocator(4, prune="both"))
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
             axis.set_label_text(f"${findings.labels[name]}$")
             axis.set_tick_params(labelsize=8)
     axes.tick_params(axis="x", rotation=45)

@@ -1,16 +1,20 @@
 """Numbers from a summary as text, for the page and the terminal alike."""
 
-from collections.abc import Mapping
-from math import floor, log10
+from collections.abc import Iterable, Mapping
+from math import floor, isfinite, log10
 from typing import Any
 
 
 def number(value: float, spread: float) -> str:
     """To two figures of `spread`."""
-    if not (value and spread):
+    if not (value and spread and isfinite(value)):
         return f"{value:.4g}"
     figures = max(floor(log10(abs(value))) - floor(log10(spread)) + 2, 2)
     return f"{float(f'{value:.{figures}g}'):.10g}"
+
+
+def heading(name: str, marginal: Mapping[str, Any]) -> str:
+    return f"{name} [{marginal['unit']}]" if marginal["unit"] else name
 
 
 def interval(marginal: Mapping[str, Any]) -> str:
@@ -42,3 +46,30 @@ def verdict(summary: Mapping[str, Any]) -> str:
             f"± {summary['log_bayes_factor_error']:.2f}."
         )
     return text
+
+
+ACCURACY_HEADER = (
+    "simulations",
+    "bins",
+    "rms error",
+    "over data's",
+    "over predicted",
+    "in 68%",
+    "in 95%",
+)
+
+
+def accuracy_rows(groups: Iterable[Mapping[str, Any]]) -> list[list[str]]:
+    """An emulator's validation, under `ACCURACY_HEADER`."""
+    return [
+        [
+            f"{group['simulations']} ({group['count']})",
+            group["bins"],
+            f"{group['rms_error']:.1%}",
+            f"{group['rms_over_data_error']:.2f}",
+            f"{group['rms_over_predicted_error']:.2f}",
+            f"{group['coverage68']:.0%}",
+            f"{group['coverage95']:.0%}",
+        ]
+        for group in groups
+    ]
