@@ -14,6 +14,8 @@ from undula.options import Options
 
 SAMPLERS = {
     "emcee": "undula.inference.ensemble:Ensemble",
+    "smc": "undula.inference.tempering:TemperedSmc",
+    "nested": "undula.inference.nested:Nested",
 }
 
 

@@ -8,6 +8,11 @@ from undula.features.base import Feature
 from undula.probes.base import Probe, ProbeOptions
 
 PROBES = {
+    "planck": "undula.probes.cmb.options:CmbOptions",
+    "plik-lite": "undula.probes.cmb.options:CmbOptions",
+    "planck-lowl-tt": "undula.probes.cmb.options:CmbOptions",
+    "planck-lowl-ee": "undula.probes.cmb.options:CmbOptions",
+    "planck-lensing": "undula.probes.cmb.options:CmbOptions",
     "boera2019": "undula.probes.forest.options:ForestOptions",
 }
 

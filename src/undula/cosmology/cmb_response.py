@@ -1,0 +1,78 @@
+"""How the lensed CMB responds to the primordial spectrum, at every multipole."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from undula import progress
+from undula.arrays import Array
+from undula.cosmology.cmb import LMAX, camb_parameters, spectra_of, stored
+
+EVERY_MULTIPOLE = 50
+"""From this `lSampleBoost`, CAMB stops interpolating in ℓ, which would erase fast features."""
+
+NAME = "response-v1"
+
+
+@dataclass(frozen=True)
+class Response:
+    """The spectra are `baseline + kernel @ f`, where f is ΔP/P at `k_mpc`.
+
+    `kernel` has shape (4, ℓ, k). Nothing in it is calibrated.
+    """
+
+    k_mpc: Array
+    baseline: Array
+    kernel: Array
+
+
+def response() -> Response:
+    """From the cache, after a first calculation of about half a minute."""
+    return Response(**stored(NAME, _compute))
+
+
+def _compute() -> dict[str, Array]:
+    import camb
+
+    with progress.task("Computing the CMB's response at every multipole, once"):
+        results = camb.get_results(camb_parameters(lSampleBoost=EVERY_MULTIPOLE))
+        camb.free_global_memory()  # 2 GB of Bessel functions
+        k_mpc, kernel = _unlensed_kernel(results)
+        return {"k_mpc": k_mpc, "baseline": spectra_of(results), "kernel": _lensed(kernel, results)}
+
+
+def _unlensed_kernel(results: Any) -> tuple[Array, Array]:
+    """The terms of CAMB's own sum over k."""
+    transfer = results.get_cmb_transfer_data()
+    k, ell = np.array(transfer.q), transfer.L[:, None].astype(float)
+    weight = 2 * results.Params.scalar_power(k) * np.gradient(k) / k
+    temperature, polarization, potential = transfer.delta_p_l_k
+    microkelvin = 1e6 * results.Params.TCMB * np.sqrt(ell * (ell + 1))
+    t = temperature * microkelvin
+    e = polarization * microkelvin * np.sqrt((ell - 1) * ell * (ell + 1) * (ell + 2))
+    p = potential * ell * (ell + 1)
+    kernel = np.zeros((4, transfer.L[-1] + 1, len(k)), np.float32)
+    for row, (left, right) in zip(kernel, [(t, t), (t, e), (e, e), (p, p)], strict=True):
+        row[transfer.L] = left * right * weight
+    return k, kernel
+
+
+def _lensed(kernel: Array, results: Any) -> Array:
+    """Lensing to first order in the change of both the unlensed spectra and the potential."""
+    from camb import correlations
+
+    unlensed = results.get_unlensed_scalar_cls(CMB_unit="muK")
+    potential = results.get_lens_potential_cls()[:, 0]
+    with ThreadPoolExecutor(1) as thread:
+        pending = thread.submit(correlations.lensed_cl_derivatives, unlensed, potential)
+        by_unlensed = correlations.lensed_cl_derivative_unlensed(potential)
+        by_log_potential = pending.result()
+    log_potential = kernel[3] / np.where(potential > 0, potential, 1)[:, None].astype(np.float32)
+    kept = slice(LMAX + 1)
+    lensed = kernel[:, kept].copy()
+    for row, camb_row in enumerate((0, 3, 1)):
+        lensed[row] += by_unlensed[camb_row, kept].astype(np.float32) @ kernel[row]
+        lensed[row] += by_log_potential[camb_row, kept].astype(np.float32) @ log_potential
+    return lensed

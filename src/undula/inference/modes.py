@@ -1,0 +1,99 @@
+"""The separate maxima of a likelihood, within its prior's support."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from undula.arrays import Array, Points
+from undula.inference.coordinates import Coordinates
+from undula.inference.polish import polish
+from undula.inference.proposals import walk
+from undula.inference.target import Target
+
+_BINS, _FINE_BINS = 32, 512
+_OFFSPRING = 2000
+_GENERATIONS_PER_PARAMETER = 12
+_MOST_MODES = 60
+_PATH = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.9])
+_VALLEY = 0.05
+
+
+def find_modes(target: Target, samples: Points, rng: np.random.Generator) -> dict[str, Array]:
+    """The best sixty at most, best first. They need not hold any of the posterior `samples`.
+
+    The likelihood's profile along each parameter is mapped, its peaks are polished, and two
+    maxima count as one unless a valley lies between them (Ursem 1999).
+    """
+    coordinates = Coordinates.around(target, target.prior.sample(rng, 1000))
+    profiles = _Profiles(coordinates)
+    profiles.offer(coordinates.of(samples))
+    for _ in range(_GENERATIONS_PER_PARAMETER * len(target.names)):
+        profiles.offer(_offspring(coordinates, profiles.members, rng))
+    x, values = _separate(coordinates, *profiles.peaks())
+    x, values = polish(lambda x, _: coordinates.log_likelihood(x), x, coordinates.box, rng)
+    return coordinates.points(_separate(coordinates, coordinates.sorted(x), values)[0])
+
+
+class _Profiles:
+    """The best point yet in each bin along each coordinate, as in MAP-Elites (Mouret & Clune)."""
+
+    def __init__(self, coordinates: Coordinates) -> None:
+        self._coordinates = coordinates
+        self._bins = np.full(len(coordinates.signs), _FINE_BINS)
+        if len(coordinates.groups):
+            self._bins[np.setdiff1d(np.arange(len(self._bins)), coordinates.groups[:, 0])] = _BINS
+        self._starts = np.cumsum(self._bins) - self._bins
+        self._x = np.zeros((self._bins.sum(), len(self._bins)))
+        self._values = np.full(len(self._x), -np.inf)
+
+    @property
+    def members(self) -> Array:
+        return self._x[self._values > -np.inf]
+
+    def offer(self, x: Array) -> None:
+        values = self._coordinates.log_likelihood(x)
+        order = np.argsort(values)
+        x, values = self._coordinates.sorted(x[order]), values[order]
+        cells = self._starts + np.clip(x * self._bins, 0, self._bins - 1).astype(int)
+        winners = np.full(len(self._x), -1)
+        np.maximum.at(winners, cells.ravel(), np.repeat(np.arange(len(x)), x.shape[1]))
+        better = (winners >= 0) & (values[winners] > self._values)
+        self._x[better], self._values[better] = x[winners[better]], values[winners[better]]
+
+    def peaks(self) -> tuple[Array, Array]:
+        rows = np.split(self._values, self._starts[1:])
+        around = np.concatenate([maximum_filter1d(row, 3, mode="nearest") for row in rows])
+        peak = (self._values == around) & (self._values > -np.inf)
+        values, first = np.unique(self._values[peak], return_index=True)
+        return self._x[peak][first], values
+
+
+def _offspring(coordinates: Coordinates, members: Array, rng: np.random.Generator) -> Array:
+    """Members changed in three ways: a step, a part of another member, a difference of two."""
+    x, donors, others = (
+        coordinates.shuffled(members[rows], rng)
+        for rows in rng.integers(len(members), size=(3, _OFFSPRING))
+    )
+    count, dimensions = x.shape
+    parts = np.arange(dimensions)
+    parts[coordinates.groups] = coordinates.groups[:, :1]
+    chosen = parts == rng.choice(np.unique(parts), (count, 1))
+    some = chosen | (rng.random(x.shape) < rng.random((count, 1)) ** 2)
+    stepped = walk(np.arange(dimensions), np.full(dimensions, 0.05), x, rng)[0]
+    shifted = x + (donors - others) * 0.02 ** rng.random((count, 1))
+    kind = rng.integers(4, size=(count, 1))
+    x = np.select(
+        [some & (kind < 2), chosen & (kind == 2), some & (kind == 3)], [stepped, donors, shifted], x
+    )
+    return np.clip(x, *coordinates.box)
+
+
+def _separate(coordinates: Coordinates, x: Array, values: Array) -> tuple[Array, Array]:
+    """Drop each point from which a straight path leads to a better one without descending."""
+    waiting, leaders = np.argsort(-values), []
+    while len(waiting) and len(leaders) < _MOST_MODES:
+        leader, waiting = waiting[0], waiting[1:]
+        leaders.append(leader)
+        path = x[waiting] + _PATH[:, None, None] * (x[leader] - x[waiting])
+        along = coordinates.log_likelihood(path.reshape(-1, x.shape[1])).reshape(path.shape[:2])
+        waiting = waiting[along.min(axis=0) < values[waiting] - _VALLEY]
+    return x[leaders], values[leaders]

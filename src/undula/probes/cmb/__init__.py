@@ -1,0 +1,1 @@
+"""The CMB's likelihood for any primordial feature, by linear response."""

@@ -1,0 +1,103 @@
+"""The CMB likelihoods that a configuration can name."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+from typing import Literal, Self
+
+from pydantic import Field, field_validator
+
+from undula.errors import UndulaError
+from undula.features.base import Feature, PrimordialFeature
+from undula.probes.base import Probe, ProbeOptions
+from undula.probes.cmb import lensing, low_multipoles, plik
+from undula.probes.cmb.measurements import Measurements
+from undula.probes.cmb.probe import CmbProbe, Selection
+
+Spectrum = Literal["TT", "TE", "EE"]
+_HIGH = ("planck", "plik-lite")
+
+
+class CmbOptions(ProbeOptions):
+    """One CMB likelihood.
+
+    Attributes
+    ----------
+    spectra
+        Which to use from ℓ = 30, in `planck` and `plik-lite`.
+    low_multipoles
+        Whether `planck` includes TT below ℓ = 30. By default it does if `spectra` has TT.
+    free_background
+        Vary the ΛCDM parameters and the calibration, in all the CMB likelihoods of the analysis.
+    """
+
+    name: Literal["planck", "plik-lite", "planck-lowl-tt", "planck-lowl-ee", "planck-lensing"]
+    spectra: tuple[Spectrum, ...] = Field(("TT", "TE", "EE"), min_length=1)
+    low_multipoles: bool | None = None
+    free_background: bool = False
+
+    @field_validator("spectra", mode="before")
+    @classmethod
+    def _allow_one_name(cls, spectra: object) -> object:
+        return [spectra] if isinstance(spectra, str) else spectra
+
+    @field_validator("spectra")
+    @classmethod
+    def _in_standard_order(cls, spectra: tuple[Spectrum, ...]) -> tuple[Spectrum, ...]:
+        return tuple(sorted(set(spectra), reverse=True))
+
+    @classmethod
+    def build(cls, entries: Sequence[Self], feature: Feature) -> Probe:
+        if not isinstance(feature, PrimordialFeature):
+            raise UndulaError(
+                f"{entries[0].name} cannot test {feature.model}: "
+                "the CMB probe sees only features in the primordial spectrum"
+            )
+        for entry in entries:
+            entry._refuse_idle_options()
+        _refuse_overlaps(entries)
+        selection = Selection(
+            name="+".join(sorted(entry._label for entry in entries)),
+            read=lambda: [part for e in sorted(entries, key=lambda e: e.name) for part in e.read()],
+            spectra=next((entry.spectra for entry in entries if entry.name in _HIGH), ()),
+        )
+        return CmbProbe(feature, selection, any(entry.free_background for entry in entries))
+
+    def read(self) -> list[Measurements]:
+        if self.name == "planck-lensing":
+            return [lensing.lensing()]
+        if self.name not in _HIGH:
+            return [low_multipoles.compressed(self.name[-2:].upper())]
+        parts: list[Measurements] = [plik.plik_lite(self.spectra)]
+        if self.name == "planck":
+            parts += [plik.within_bins(spectrum) for spectrum in self.spectra]
+        if self._has_low_temperature:
+            parts.append(low_multipoles.single_temperature_multipoles())
+        return parts
+
+    @property
+    def _has_low_temperature(self) -> bool:
+        wanted = "TT" in self.spectra if self.low_multipoles is None else self.low_multipoles
+        return self.name == "planck-lowl-tt" or (self.name == "planck" and wanted)
+
+    @property
+    def _label(self) -> str:
+        if self.name not in _HIGH:
+            return self.name
+        return "-".join([self.name, *self.spectra, *["low"] * self._has_low_temperature])
+
+    def _refuse_idle_options(self) -> None:
+        if self.name not in _HIGH and len(self.spectra) < 3:
+            raise UndulaError(f"probes.{self.name}: `spectra` is an option of planck and plik-lite")
+        if self.name != "planck" and self.low_multipoles is not None:
+            raise UndulaError(f"probes.{self.name}: `low_multipoles` is an option of planck")
+
+
+def _refuse_overlaps(entries: Sequence[CmbOptions]) -> None:
+    for one, other in combinations(entries, 2):
+        if (one.name, other.name) in product(_HIGH, repeat=2):
+            raise UndulaError("planck contains plik-lite, so together they would count it twice")
+        if one._has_low_temperature and other._has_low_temperature:
+            raise UndulaError(
+                "planck and planck-lowl-tt would both count TT below ℓ = 30: "
+                "drop the second, or give the first `low_multipoles: false`"
+            )
