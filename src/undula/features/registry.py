@@ -12,6 +12,10 @@ FEATURES = {
 }
 
 
+def feature_class(name: object) -> type[Feature]:
+    return registry.load("feature.model", name, FEATURES)
+
+
 def parse_feature(options: Mapping[str, Any]) -> Feature:
     """The feature that the key `model` names, with the other keys as its options."""
-    return registry.load("feature.model", options.get("model"), FEATURES).parse(options, "feature")
+    return feature_class(options.get("model")).parse(options, "feature")

@@ -1,0 +1,93 @@
+"""Compiled loops, and the threads that run them."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from undula.arrays import Array
+from undula.files import cache as user_cache
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+
+_FLAGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
+_CACHE_LINE = 64
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile into the kernels that call it, which must be in the same folder."""
+    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(forceinline=True, **no_wrappers, **_FLAGS)(function))
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the result in the user's cache."""
+    # Numba notices a change only in the kernel's own file, so each state of its folder gets
+    # a cache of its own. The setting is read once, when the function is wrapped.
+    version = _source_checksum(Path(function.__code__.co_filename).parent)
+    previous = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(user_cache.folder(f"kernels/{version}"))
+    try:
+        return cast(_Function, numba.njit(cache=True, **_FLAGS)(function))
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+@cache
+def _source_checksum(folder: Path) -> str:
+    sources = (path.read_bytes() for path in [Path(__file__), *sorted(folder.glob("*.py"))])
+    compiled = b"".join(source for source in sources if b"undula.kernels" in source)
+    return hashlib.sha256(compiled + repr(_FLAGS).encode()).hexdigest()[:16]
+
+
+def thread_count() -> int:
+    """The limit in force, or else `NUMBA_NUM_THREADS`, which defaults to the usable cores."""
+    return _thread_limit.get() or numba.config.NUMBA_NUM_THREADS
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Use this many threads within the block. None leaves the number as it is."""
+    token = _thread_limit.set(count or _thread_limit.get())
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
+
+
+def in_parallel(
+    work: Callable[..., _Result], size: int, *arguments: Any, parts_per_thread: int = 4
+) -> list[_Result]:
+    """Call `work(start, stop, *arguments)` on consecutive parts of `range(size)`."""
+    count = thread_count()
+    if count == 1:
+        return [work(0, size, *arguments)]
+    parts = max(min(size, parts_per_thread * count), 1)
+    edges = [size * part // parts for part in range(parts + 1)]
+    pool = _pool(count, os.getpid())
+    return list(pool.map(lambda ends: work(*ends, *arguments), pairwise(edges)))
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(count, thread_name_prefix="undula")
+
+
+def aligned_empty(*shape: int) -> Array:
+    """A float32 array that starts on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape))
+    block = np.empty(size + _CACHE_LINE // 4, np.float32)
+    start = -block.ctypes.data % _CACHE_LINE // 4
+    return block[start : start + size].reshape(shape)

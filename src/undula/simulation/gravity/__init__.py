@@ -1,0 +1,1 @@
+"""Particle-mesh gravity of gas, dark matter and stars. Lengths are in cells."""

@@ -1,0 +1,85 @@
+"""Everything that decides a simulation's result."""
+
+import hashlib
+import json
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from undula.arrays import Array, Points
+from undula.cosmology.background import Cosmology
+from undula.features.base import Feature, LateFeature, PrimordialFeature
+from undula.features.registry import feature_class
+from undula.options import Options
+from undula.priors.parameters import complete
+from undula.simulation.hydro.workspace import MAX_CELLS
+from undula.simulation.thermal.ultraviolet import Heating
+
+
+class Settings(Options):
+    """`feature` holds a model's name, options and parameter values. Null is ΛCDM."""
+
+    cells: int = Field(128, ge=16, le=MAX_CELLS, multiple_of=16)
+    box_hmpc: float = Field(10.0, ge=0.25, le=200)
+    seed: int = Field(0, ge=0, lt=2**63)
+    feature: dict[str, Any] | None = None
+    cosmology: Cosmology = Cosmology()
+    heating: Heating = Heating()
+    star_formation: bool = True
+    redshifts: tuple[float, ...] = Field((5.0, 4.6, 4.2), min_length=1)
+    sightlines: int = Field(32000, ge=16, le=250_000)
+    axis: Literal["x", "y", "z"] = "x"
+    longest_step: float = Field(0.1, ge=1e-3, le=0.1, description="in ln a")
+    courant: float = Field(0.9, ge=0.05, le=0.9)
+
+    @field_validator("redshifts")
+    @classmethod
+    def _in_order_of_time(cls, redshifts: tuple[float, ...]) -> tuple[float, ...]:
+        if not all(2 <= z <= 6 for z in redshifts):
+            raise ValueError("the forest is simulated from z = 6 to 2")
+        return tuple(sorted(set(redshifts), reverse=True))
+
+    @model_validator(mode="after")
+    def _check_feature(self) -> Self:
+        self._feature_and_point()
+        return self
+
+    def with_(self, **changes: Any) -> Self:
+        """A validated copy with some keys changed."""
+        return self.parse(self.model_dump() | changes)
+
+    @property
+    def key(self) -> str:
+        """The same for any two settings that describe the same simulation."""
+        text = json.dumps(self.model_dump(), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def cell_hmpc(self) -> float:
+        return self.box_hmpc / self.cells
+
+    @property
+    def velocity_unit_kms(self) -> float:
+        """A cell in a Hubble time. The peculiar velocity is the code's, times this, over a."""
+        return 100 * self.cell_hmpc
+
+    def amplitude_ratio(self, k_hmpc: Array) -> Array:
+        """The square root of the linear power over ΛCDM's."""
+        match self._feature_and_point():
+            case LateFeature() as feature, point:
+                return np.abs(feature.transfer(k_hmpc, point)[0])
+            case PrimordialFeature() as feature, point:
+                return np.sqrt(1 + feature.power_change(k_hmpc * self.cosmology.h, point)[0])
+        return np.ones_like(k_hmpc)
+
+    def _feature_and_point(self) -> tuple[Feature, Points] | None:
+        if self.feature is None:
+            return None
+        family = feature_class(self.feature.get("model"))
+        options = {key: x for key, x in self.feature.items() if key in family.model_fields}
+        feature = family.parse(options, "feature")
+        values = {key: x for key, x in self.feature.items() if key not in options}
+        point = complete(feature.parameters, values)
+        feature.check(point)
+        return feature, point

@@ -1,0 +1,1 @@
+"""Ionization, heating and cooling of primordial gas under a uniform UV background, in cgs."""

@@ -1,0 +1,69 @@
+"""Sightlines through a grid of gas."""
+
+import numpy as np
+from numpy import float32 as f32
+
+from undula.arrays import Array
+from undula.kernels import in_parallel
+from undula.simulation import constants
+from undula.simulation.snapshot import Snapshot
+from undula.spectra.optical_depth import add_absorbers, doppler_width_kms, pixel_count
+
+_WIDEST_SAMPLE_KMS = 3.0
+
+
+def box_kms(snapshot: Snapshot) -> float:
+    return snapshot.settings.box_hmpc * snapshot.settings.cosmology.kms_per_hmpc(snapshot.z)
+
+
+def optical_depths(snapshot: Snapshot) -> Array:
+    """The settings' sightlines, rounded up to a square lattice, and at most one a row of cells."""
+    cells, axis = snapshot.settings.cells, "xyz".index(snapshot.settings.axis)
+    side = min(int(np.ceil(np.sqrt(snapshot.settings.sightlines))), cells)
+    rows = np.arange(side) * cells // side
+    depth = np.zeros((side, side, pixel_count(box_kms(snapshot))), f32)
+    in_parallel(_fill_planes, side, depth, snapshot, rows, axis)
+    return depth.reshape(side * side, -1)
+
+
+def _fill_planes(
+    start: int, stop: int, depth: Array, snapshot: Snapshot, rows: Array, axis: int
+) -> None:
+    settings, length_kms = snapshot.settings, box_kms(snapshot)
+    refinement = int(np.ceil(length_kms / settings.cells / _WIDEST_SAMPLE_KMS))
+    samples = settings.cells * refinement
+    hubble_flow = (np.arange(samples, dtype=f32) + 0.5) * (length_kms / samples)
+    sample_hmpc = settings.box_hmpc / samples / (1 + snapshot.z)
+    sample_cm = sample_hmpc / settings.cosmology.h * constants.MEGAPARSEC
+    fields = [np.moveaxis(snapshot.gas[field], axis, 1) for field in (0, 1 + axis, 4)]
+    for plane in range(start, stop):
+        density, velocity, energy = (field[rows[plane]][:, rows] for field in fields)
+        neutral = snapshot.neutral_hydrogen_per_cm3(density, energy)
+        width = doppler_width_kms(snapshot.temperature_k(density, energy))
+        add_absorbers(
+            depth[plane],
+            length_kms,
+            np.exp(_refine(np.log(neutral), refinement)) * sample_cm,
+            _refine(snapshot.peculiar_velocity_kms(velocity), refinement) + hubble_flow,
+            np.exp(_refine(np.log(width), refinement)),
+        )
+
+
+def _refine(values: Array, factor: int) -> Array:
+    """From (cells, sightlines) to (sightlines, cells × factor), by periodic cubic interpolation."""
+    cells = len(values)
+    padded = np.pad(values, [(2, 2), (0, 0)], "wrap")
+    refined = np.empty((cells, factor, values.shape[1]), f32)
+    for part in range(factor):
+        below, t = divmod((part + 0.5) / factor - 0.5, 1)
+        weights = (
+            -t * (t - 1) * (t - 2) / 6,
+            (t + 1) * (t - 1) * (t - 2) / 2,
+            -(t + 1) * t * (t - 2) / 2,
+            (t + 1) * t * (t - 1) / 6,
+        )
+        first = int(below) + 1
+        refined[:, part] = sum(
+            w * padded[first + i : first + i + cells] for i, w in enumerate(weights)
+        )
+    return refined.reshape(cells * factor, -1).T

@@ -1,0 +1,1 @@
+"""`undula suite`: the simulations behind the DAO emulator, and their training set."""
