@@ -11,6 +11,10 @@ from undula.errors import UndulaError
 _FUNCTIONS = {
     "run": "undula.workflows.run:run",
     "evaluate": "undula.workflows.evaluate:evaluate",
+    "train_emulator": "undula.workflows.emulator:train_emulator",
+    "validate_emulator": "undula.workflows.emulator:validate_emulator",
+    "reconstruct": "undula.workflows.reconstruction:reconstruct",
+    "significance": "undula.workflows.significance:significance",
     "example": "undula.files.configuration:example",
     "examples": "undula.files.configuration:examples",
     "download_data": "undula.files.public_data:download",

@@ -1,6 +1,5 @@
 """How the lensed CMB responds to the primordial spectrum, at every multipole."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from undula import progress
 from undula.arrays import Array
 from undula.cosmology.cmb import LMAX, camb_parameters, spectra_of, stored
+from undula.cosmology.cmb_lensing import lensed_changes
 
 EVERY_MULTIPOLE = 50
 """From this `lSampleBoost`, CAMB stops interpolating in ℓ, which would erase fast features."""
@@ -40,7 +40,8 @@ def _compute() -> dict[str, Array]:
         results = camb.get_results(camb_parameters(lSampleBoost=EVERY_MULTIPOLE))
         camb.free_global_memory()  # 2 GB of Bessel functions
         k_mpc, kernel = _unlensed_kernel(results)
-        return {"k_mpc": k_mpc, "baseline": spectra_of(results), "kernel": _lensed(kernel, results)}
+        lensed = lensed_changes(_unlensed_spectra(results), kernel)[:, : LMAX + 1]
+        return {"k_mpc": k_mpc, "baseline": spectra_of(results), "kernel": lensed}
 
 
 def _unlensed_kernel(results: Any) -> tuple[Array, Array]:
@@ -59,20 +60,6 @@ def _unlensed_kernel(results: Any) -> tuple[Array, Array]:
     return k, kernel
 
 
-def _lensed(kernel: Array, results: Any) -> Array:
-    """Lensing to first order in the change of both the unlensed spectra and the potential."""
-    from camb import correlations
-
-    unlensed = results.get_unlensed_scalar_cls(CMB_unit="muK")
-    potential = results.get_lens_potential_cls()[:, 0]
-    with ThreadPoolExecutor(1) as thread:
-        pending = thread.submit(correlations.lensed_cl_derivatives, unlensed, potential)
-        by_unlensed = correlations.lensed_cl_derivative_unlensed(potential)
-        by_log_potential = pending.result()
-    log_potential = kernel[3] / np.where(potential > 0, potential, 1)[:, None].astype(np.float32)
-    kept = slice(LMAX + 1)
-    lensed = kernel[:, kept].copy()
-    for row, camb_row in enumerate((0, 3, 1)):
-        lensed[row] += by_unlensed[camb_row, kept].astype(np.float32) @ kernel[row]
-        lensed[row] += by_log_potential[camb_row, kept].astype(np.float32) @ log_potential
-    return lensed
+def _unlensed_spectra(results: Any) -> Array:
+    tt, ee, _, te = results.get_unlensed_scalar_cls(CMB_unit="muK").T
+    return np.array([tt, te, ee, results.get_lens_potential_cls()[:, 0]])

@@ -44,7 +44,7 @@ class Expansion(Protocol):
 
 
 class ExpandedFeature(PrimordialFeature):
-    """A feature that has an `Expansion`, which makes its likelihood about a hundred times faster."""
+    """A feature that has an `Expansion`, which makes its likelihood a hundred times faster."""
 
     @abstractmethod
     def expansion(self) -> Expansion | None:

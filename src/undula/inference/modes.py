@@ -9,16 +9,16 @@ from undula.inference.polish import polish
 from undula.inference.proposals import walk
 from undula.inference.target import Target
 
-_BINS, _FINE_BINS = 32, 512
+_BINS, _SLICES, _MOST_SLICED = 512, 5, 6
 _OFFSPRING = 2000
-_GENERATIONS_PER_PARAMETER = 12
-_MOST_MODES = 60
+_GENERATIONS = 200
+_MOST_MODES, _MOST_SLICED_MODES = 60, 300
 _PATH = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.9])
 _VALLEY = 0.05
 
 
 def find_modes(target: Target, samples: Points, rng: np.random.Generator) -> dict[str, Array]:
-    """The best sixty at most, best first. They need not hold any of the posterior `samples`.
+    """Best first, and with several sorted groups only the best sixty. They need not hold any of the posterior `samples`.
 
     The likelihood's profile along each parameter is mapped, its peaks are polished, and two
     maxima count as one unless a valley lies between them (Ursem 1999).
@@ -26,23 +26,35 @@ def find_modes(target: Target, samples: Points, rng: np.random.Generator) -> dic
     coordinates = Coordinates.around(target, target.prior.sample(rng, 1000))
     profiles = _Profiles(coordinates)
     profiles.offer(coordinates.of(samples))
-    for _ in range(_GENERATIONS_PER_PARAMETER * len(target.names)):
+    for _ in range(_GENERATIONS):
         profiles.offer(_offspring(coordinates, profiles.members, rng))
-    x, values = _separate(coordinates, *profiles.peaks())
+    most = _MOST_SLICED_MODES if profiles.sliced else _MOST_MODES
+    x, values = _separate(coordinates, *profiles.peaks(), most)
     x, values = polish(lambda x, _: coordinates.log_likelihood(x), x, coordinates.box, rng)
-    return coordinates.points(_separate(coordinates, coordinates.sorted(x), values)[0])
+    return coordinates.points(_separate(coordinates, coordinates.sorted(x), values, most)[0])
 
 
 class _Profiles:
-    """The best point yet in each bin along each coordinate, as in MAP-Elites (Mouret & Clune)."""
+    """The best point yet in each bin along each coordinate, as in MAP-Elites (Mouret & Clune).
+
+    A broad mode can hide narrow ones in a profile. So, where the modes are few enough to list
+    them all, each profile is also taken within slices of every other coordinate.
+    """
 
     def __init__(self, coordinates: Coordinates) -> None:
         self._coordinates = coordinates
-        self._bins = np.full(len(coordinates.signs), _FINE_BINS)
-        if len(coordinates.groups):
-            self._bins[np.setdiff1d(np.arange(len(self._bins)), coordinates.groups[:, 0])] = _BINS
-        self._starts = np.cumsum(self._bins) - self._bins
-        self._x = np.zeros((self._bins.sum(), len(self._bins)))
+        axes, groups = np.arange(len(coordinates.signs)), coordinates.groups
+        along = groups[:, 0] if len(groups) else axes
+        self.sliced = len(groups) <= 1 and len(along) <= _MOST_SLICED
+        views = [
+            (a, b)
+            for a in along
+            for b in axes
+            if (a != b if self.sliced and len(axes) > 1 else a == b)
+        ]
+        self._along, self._across = np.transpose(views)
+        self._slices = _SLICES if self.sliced else 1
+        self._x = np.zeros((len(views) * self._slices * _BINS, len(axes)))
         self._values = np.full(len(self._x), -np.inf)
 
     @property
@@ -53,18 +65,24 @@ class _Profiles:
         values = self._coordinates.log_likelihood(x)
         order = np.argsort(values)
         x, values = self._coordinates.sorted(x[order]), values[order]
-        cells = self._starts + np.clip(x * self._bins, 0, self._bins - 1).astype(int)
+        profile = np.arange(len(self._along)) * self._slices + _bin(
+            x[:, self._across], self._slices
+        )
+        cells = profile * _BINS + _bin(x[:, self._along], _BINS)
         winners = np.full(len(self._x), -1)
-        np.maximum.at(winners, cells.ravel(), np.repeat(np.arange(len(x)), x.shape[1]))
+        np.maximum.at(winners, cells.ravel(), np.repeat(np.arange(len(x)), cells.shape[1]))
         better = (winners >= 0) & (values[winners] > self._values)
         self._x[better], self._values[better] = x[winners[better]], values[winners[better]]
 
     def peaks(self) -> tuple[Array, Array]:
-        rows = np.split(self._values, self._starts[1:])
-        around = np.concatenate([maximum_filter1d(row, 3, mode="nearest") for row in rows])
+        around = maximum_filter1d(self._values.reshape(-1, _BINS), 3, mode="nearest").ravel()
         peak = (self._values == around) & (self._values > -np.inf)
         values, first = np.unique(self._values[peak], return_index=True)
         return self._x[peak][first], values
+
+
+def _bin(x: Array, count: int) -> Array:
+    return np.clip(x * count, 0, count - 1).astype(int)
 
 
 def _offspring(coordinates: Coordinates, members: Array, rng: np.random.Generator) -> Array:
@@ -87,10 +105,10 @@ def _offspring(coordinates: Coordinates, members: Array, rng: np.random.Generato
     return np.clip(x, *coordinates.box)
 
 
-def _separate(coordinates: Coordinates, x: Array, values: Array) -> tuple[Array, Array]:
+def _separate(coordinates: Coordinates, x: Array, values: Array, most: int) -> tuple[Array, Array]:
     """Drop each point from which a straight path leads to a better one without descending."""
     waiting, leaders = np.argsort(-values), []
-    while len(waiting) and len(leaders) < _MOST_MODES:
+    while len(waiting) and len(leaders) < most:
         leader, waiting = waiting[0], waiting[1:]
         leaders.append(leader)
         path = x[waiting] + _PATH[:, None, None] * (x[leader] - x[waiting])

@@ -28,7 +28,7 @@ def learn(coordinates: Coordinates, reference: Array) -> list[Proposal]:
     for columns in _correlated_sets(coordinates.ungrouped, reference):
         own = reference[:, columns]
         if len(columns) == 1:
-            proposals += [_jump(columns, own), partial(walk, columns, own.std(axis=0))]
+            proposals += [_jump(columns, own), _shear(columns[0], groups[:, 1:], reference)]
         else:
             proposals += [_elliptical(columns, own), partial(_difference, columns, own)]
     return proposals
@@ -39,6 +39,25 @@ def walk(columns: Array, spread: Array, x: Array, rng: np.random.Generator) -> t
     shape = len(x), len(columns)
     sizes = 3 * spread * np.exp(np.log(_SMALLEST_STEP) * rng.random(shape) ** 1.5)
     return _with(x, columns, x[:, columns] + sizes * rng.standard_normal(shape)), 0.0
+
+
+def _shear(column: int, followers: Array, reference: Array) -> Proposal:
+    """A step in one coordinate, which all the groups follow alike, roughly along their trend."""
+    spread, count = reference[:, column].std(), len(followers)
+    pooled = [
+        np.cov(np.repeat(reference[:, column], count), reference[:, f].ravel()) for f in followers.T
+    ]
+    gentle = np.array([each[0, 1] / each[0, 0] for each in pooled])
+    steep = np.sign(gentle) * np.sqrt([each[1, 1] / each[0, 0] for each in pooled])
+
+    def propose(x: Array, rng: np.random.Generator) -> tuple[Array, float]:
+        steps = 2 * spread * 0.03 ** rng.random(len(x)) ** 2 * rng.standard_normal(len(x))
+        slopes = gentle + rng.random((len(x), 1)) * (steep - gentle)
+        moved = _with(x, np.array([column]), (x[:, column] + steps)[:, None])
+        moved[:, followers] += (steps[:, None] * slopes)[:, None]
+        return moved, 0.0
+
+    return propose
 
 
 def _difference(

@@ -12,6 +12,8 @@ from undula.report.sections import Plot, Section, Table
 
 # Functions from `Findings` to a list of sections, by a feature's model or a probe's family.
 CONTRIBUTORS: dict[str, str] = {
+    "sound-speed": "undula.report.sound_speed:sections",
+    "cmb": "undula.report.cmb:sections",
     "dao": "undula.report.dao:sections",
     "forest": "undula.report.forest:sections",
 }

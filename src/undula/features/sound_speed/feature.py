@@ -48,11 +48,12 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
         if not self.nodes:
             return _SLOW_ROLL_PARAMETERS
         numbers = range(1, self.nodes + 1)
-        unit = "" if self.parameterization == "log" else r"\,[\mathrm{Mpc}]"
+        mpc = r"\,[\mathrm{Mpc}]"
+        linear = self.parameterization == "linear"
         return (
-            *(Parameter(f"tau_{i}", rf"\tau_{{{i}}}\,[\mathrm{{Mpc}}]", upper=0) for i in numbers),
+            *(Parameter(f"tau_{i}", rf"\tau_{{{i}}}{mpc}", upper=0, unit="Mpc") for i in numbers),
             *(Parameter(f"u_{i}", f"u_{{{i}}}", lower=-1, upper=0) for i in numbers),
-            Parameter("l", f"l{unit}", lower=0),
+            Parameter("l", "l" + mpc * linear, lower=0, unit="Mpc" * linear),
             *_SLOW_ROLL_PARAMETERS,
         )
 
@@ -108,6 +109,9 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
 
     def smooth_spectra(self, points: Points) -> tuple[Array, Array]:
         return 1 - 2 * points["epsilon_1"] - points["epsilon_2"], 16 * points["epsilon_1"]
+
+    def derived_labels(self) -> dict[str, str]:
+        return {"n_s": "n_s", "r": "r", "u_max": r"|u|_\mathrm{max}", "s_max": r"|s|_\mathrm{max}"}
 
     def derived(self, points: Points) -> dict[str, Array]:
         derived = dict(zip(("n_s", "r"), self.smooth_spectra(points), strict=True))

@@ -12,6 +12,7 @@ from math import ceil, exp, log, sqrt
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg import solveh_banded
+from scipy.special import ndtr
 
 from undula.arrays import Array, Points
 from undula.features.primordial import Coefficients
@@ -21,7 +22,8 @@ from undula.kernels import inlined, kernel
 
 _FINEST_MPC = 4.0
 _CELL_OVER_SCALE = 0.6
-_SHALLOW = 0.01
+_SHALLOW = 0.03
+_FADE_RADIANS = 0.8
 _REACH = 5.0
 _DEGREE = 5
 _MARGIN = 8
@@ -81,9 +83,9 @@ def _projected_sines(ladder: Array, level: int, k_mpc: Array) -> Array:
     even = (np.arange((size - _DEGREE) * _SAMPLES_PER_CELL) + 0.5) / _SAMPLES_PER_CELL
     t = np.interp(even, _cell_numbers(ladder, level, t)[0], t)
     cells, density = _cell_numbers(ladder, level, t)
-    # Beyond the grid's Nyquist frequency a sine could only alias, so it is faded out.
-    fade = np.clip(np.outer(1 / density, 2 * k_mpc / np.pi) - 1, 0, 1).astype(np.float32)
-    sines = np.sin(np.outer(t, 2 * k_mpc).astype(np.float32)) * np.cos(np.pi / 2 * fade) ** 2
+    # Far beyond the grid's Nyquist frequency a sine could only alias, so it is faded out.
+    fade = ndtr((2 * np.pi - np.outer(1 / density, 2 * k_mpc)) / _FADE_RADIANS)
+    sines = np.sin(np.outer(t, 2 * k_mpc).astype(np.float32)) * fade
     design = BSpline.design_matrix(cells, np.arange(-_DEGREE, size + 1.0), _DEGREE)
     normal = design.T @ design
     bands = [np.pad(normal.diagonal(offset), (0, offset)) for offset in range(_DEGREE + 1)]

@@ -26,6 +26,8 @@ class CmbOptions(ProbeOptions):
         Which to use from ℓ = 30, in `planck` and `plik-lite`.
     low_multipoles
         Whether `planck` includes TT below ℓ = 30. By default it does if `spectra` has TT.
+    cross_correlations
+        Whether `planck` correlates TT, TE and EE within the bins too, not only between them.
     free_background
         Vary the ΛCDM parameters and the calibration, in all the CMB likelihoods of the analysis.
     """
@@ -33,6 +35,7 @@ class CmbOptions(ProbeOptions):
     name: Literal["planck", "plik-lite", "planck-lowl-tt", "planck-lowl-ee", "planck-lensing"]
     spectra: tuple[Spectrum, ...] = Field(("TT", "TE", "EE"), min_length=1)
     low_multipoles: bool | None = None
+    cross_correlations: bool = False
     free_background: bool = False
 
     @field_validator("spectra", mode="before")
@@ -69,7 +72,7 @@ class CmbOptions(ProbeOptions):
             return [low_multipoles.compressed(self.name[-2:].upper())]
         parts: list[Measurements] = [plik.plik_lite(self.spectra)]
         if self.name == "planck":
-            parts += [plik.within_bins(spectrum) for spectrum in self.spectra]
+            parts.append(plik.within_bins(self.spectra, cross_correlations=self.cross_correlations))
         if self._has_low_temperature:
             parts.append(low_multipoles.single_temperature_multipoles())
         return parts
@@ -83,13 +86,16 @@ class CmbOptions(ProbeOptions):
     def _label(self) -> str:
         if self.name not in _HIGH:
             return self.name
-        return "-".join([self.name, *self.spectra, *["low"] * self._has_low_temperature])
+        extras = ["low"] * self._has_low_temperature + ["cross"] * self.cross_correlations
+        return "-".join([self.name, *self.spectra, *extras])
 
     def _refuse_idle_options(self) -> None:
         if self.name not in _HIGH and len(self.spectra) < 3:
             raise UndulaError(f"probes.{self.name}: `spectra` is an option of planck and plik-lite")
-        if self.name != "planck" and self.low_multipoles is not None:
-            raise UndulaError(f"probes.{self.name}: `low_multipoles` is an option of planck")
+        if self.name != "planck" and (self.low_multipoles is not None or self.cross_correlations):
+            raise UndulaError(
+                f"probes.{self.name}: `low_multipoles` and `cross_correlations` are options of planck"
+            )
 
 
 def _refuse_overlaps(entries: Sequence[CmbOptions]) -> None:

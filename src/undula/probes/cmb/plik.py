@@ -1,12 +1,13 @@
 """Planck 2018 from ℓ = 30: plik-lite's bins, and the multipoles within them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from scipy import sparse
 from scipy.io import FortranFile
-from scipy.linalg import cholesky_banded, qr, solve_banded
+from scipy.linalg import cholesky_banded, qr
+from scipy.sparse.linalg import spsolve_triangular
 
 from undula.arrays import Array
 from undula.cosmology.cmb import LMAX
@@ -33,21 +34,55 @@ def plik_lite(spectra: Sequence[str]) -> Gaussian:
     return Gaussian.with_covariance(windows, measured, _covariance()[np.ix_(rows, rows)])
 
 
-def within_bins(spectrum: str) -> Gaussian:
+def within_bins(spectra: Sequence[str], *, cross_correlations: bool = False) -> Gaussian:
     """What the single multipoles add, given their bin averages: those plik-lite has counted."""
-    ell, measured, error, _ = multipoles(spectrum)[:, FIRST_MULTIPOLE - 2 :]
-    ell = ell.astype(int)
-    bands = np.outer([1, *_CORRELATIONS[spectrum]], np.ones(len(ell)))
-    root = cholesky_banded(bands, lower=True)
-    lower = sparse.dia_array((root, -np.arange(len(root))), shape=(len(ell), len(ell)))
-    averages, _ = qr(lower.T @ (bin_weights(spectrum)[:, ell] * error).T, mode="economic")
+    tables = [multipoles(name)[:, FIRST_MULTIPOLE - 2 :] for name in spectra]
+    ells = {name: table[0].astype(int) for name, table in zip(spectra, tables, strict=True)}
+    _, measured, errors, _ = np.hstack(tables)
+    bins = sparse.block_diag([sparse.csr_array(bin_weights(n)[:, ell]) for n, ell in ells.items()])
+
+    @cache
+    def factors() -> tuple[sparse.csr_array, Array]:
+        root = _root_across_multipoles(ells)
+        if cross_correlations:
+            root = _root_across_spectra(ells) @ root
+        return root, qr((root.T @ (bins * errors).T).toarray(), mode="economic")[0]
 
     def whiten(residuals: Array) -> Array:
-        white = solve_banded((len(root) - 1, 0), root, residuals / error[:, None])
+        root, averages = factors()
+        white = spsolve_triangular(root, residuals / errors[:, None])
         return white - averages @ (averages.T @ white)
 
-    count = len(ell) - averages.shape[1]
-    return Gaussian(single_multipoles(spectrum, ell), measured, whiten, count)
+    windows = sparse.vstack([single_multipoles(name, ell) for name, ell in ells.items()]).tocsr()
+    return Gaussian(windows, measured, whiten, len(measured) - bins.shape[0])
+
+
+def _root_across_multipoles(ells: Mapping[str, Array]) -> sparse.csr_array:
+    blocks = []
+    for name, ell in ells.items():
+        bands = cholesky_banded(np.outer([1, *_CORRELATIONS[name]], np.ones(len(ell))), lower=True)
+        blocks.append(sparse.dia_array((bands, -np.arange(len(bands))), shape=(len(ell),) * 2))
+    return sparse.block_diag(blocks).tocsr()
+
+
+def _root_across_spectra(ells: Mapping[str, Array]) -> sparse.csr_array:
+    """At each ℓ, the spectra are taken to be as correlated as plik-lite's bins are there."""
+    covariance, centres = _covariance(), binned_spectrum("EE")[0]
+    rows = np.array([_BINS[name].start + np.arange(len(centres)) for name in ells]).T
+    binned = covariance[rows[:, :, None], rows[:, None]]
+    errors = np.sqrt(np.diag(covariance))[rows]
+    roots = np.linalg.cholesky(binned / (errors[:, :, None] * errors[:, None]))
+    blocks = [
+        [
+            sparse.diags_array(
+                np.interp(min(one, other, key=len), centres, roots[:, i, j]),
+                shape=(len(one), len(other)),
+            )
+            for j, other in enumerate(ells.values())
+        ]
+        for i, one in enumerate(ells.values())
+    ]
+    return sparse.block_array(blocks).tocsr()
 
 
 def multipoles(spectrum: str) -> Array:

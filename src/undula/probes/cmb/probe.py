@@ -77,13 +77,12 @@ class CmbProbe(Probe):
         return self._chi2(points, None if featureless else self._integrated)
 
     def log_likelihood(self, points: Points, *, featureless: bool = False) -> Array:
-        products = self._tabulated if self._expansion else self._integrated
-        chi2 = self._chi2(points, None if featureless else products)
+        chi2 = self._chi2(points, None if featureless else self._products)
         return self._log_normalisation - chi2 / 2
 
     def spectra(self, points: Points, *, featureless: bool = False) -> Array:
         """Calibrated and lensed, with shape (points, 4, ℓ): see `undula.cosmology.cmb`."""
-        terms, response = self.smooth.terms(points), cmb_response.response()
+        terms, response = self.smooth.terms(points), self._response
         change = 0 if featureless else self._change(points, terms) * terms.size[:, None]
         change = np.broadcast_to(change, (len(terms.tilt), len(response.k_mpc)))
         raw = response.baseline[..., None] + response.kernel @ change.T.astype(np.float32)
@@ -96,16 +95,24 @@ class CmbProbe(Probe):
         change = np.zeros((1, len(self.skies.compressed.k_mpc)))
         if not featureless:
             change = self._change(truths, terms) * terms.size[:, None]
-        return self.on(self.skies.mock(terms.weights, change, rng))
-
-    def on(self, skies: Skies) -> Self:
         other = copy(self)
-        other.skies = skies
+        other.skies = skies = self.skies.mock(terms.weights, change, rng)
         if self._expansion:
             with_data = tables.data_products(self._basis, skies.compressed, skies.data)
-            other._tables = replace(self._tables, with_data=with_data)
-            other._basis = self._basis
+            other._tables, other._basis = replace(self._tables, with_data=with_data), self._basis
         return other
+
+    def of(self, feature: PrimordialFeature) -> Self:
+        """This probe, on the same skies, for another feature that has the same expansion."""
+        other = copy(self)
+        other.feature, other.smooth = feature, replace(self.smooth, feature=feature)
+        vars(other).pop("_expansion", None)
+        return other
+
+    def signal_chi2(self, points: Points) -> Array:
+        """The feature's squared signal-to-noise ratio in the Gaussian data."""
+        terms = self.smooth.terms(points)
+        return self._products(points, terms, np.zeros(len(terms.tilt), dtype=int)).own
 
     def chi2_on_every_sky(self, points: Points) -> Array:
         """Shape (points, skies), up to a number for each sky. The points differ only in ΔP/P."""
@@ -144,8 +151,9 @@ class CmbProbe(Probe):
     def _integrated(self, points: Points, terms: Terms, sky: Array) -> tables.Products:
         return self.skies.products(self._change(points, terms), sky)
 
-    def _tabulated(self, points: Points, terms: Terms, sky: Array) -> tables.Products:
-        assert self._expansion
+    def _products(self, points: Points, terms: Terms, sky: Array) -> tables.Products:
+        if not self._expansion:
+            return self._integrated(points, terms, sky)
         coefficients = self._expansion.coefficients(points, terms.stretch)
         products = self._tables.products(coefficients, terms.tilt, sky)
         if not coefficients.covered.all():
@@ -182,6 +190,10 @@ class CmbProbe(Probe):
         ends = np.cumsum([0, *runs[..., 1].sum(axis=1)])
         basis = np.vstack(self._basis, dtype=np.float32)
         return sparse.csr_array((values, columns, ends), shape=(len(runs), len(basis))) @ basis
+
+    @cached_property
+    def _response(self) -> cmb_response.Response:
+        return cmb_response.response()
 
     @cached_property
     def _log_normalisation(self) -> float:

@@ -1,4 +1,4 @@
-"""A feature's scalar products, from tables of its expansion's. This is the likelihood's hot loop."""
+"""A feature's scalar products, from tables of its expansion's. The likelihood's hot loop."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from undula.probes.cmb.compression import Compressed
 from undula.probes.cmb.smooth import tilt_terms
 
 _POWERS = np.arange(5)
-# Below each of these |n_s − baseline|, one power fewer keeps a feature's χ² right to about 1e-4.
-_ENOUGH = (0.008, 0.025, 0.05)
+# Below each of these |n_s − baseline|, one power fewer keeps a feature's χ² right to 1 part in 2000.
+_ENOUGH = (0.003, 0.015, 0.04)
 _LANES = 16
 
 

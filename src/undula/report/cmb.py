@@ -1,0 +1,51 @@
+"""Planck's residuals, with the best fit's."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from undula.arrays import Array, batch_of_one
+from undula.cosmology.cmb import SPECTRA
+from undula.probes.cmb import plik
+from undula.probes.cmb.probe import CmbProbe
+from undula.report.sections import COLORS, Findings, Plot, Section
+
+_LAST_SHOWN = {"TT": 2000, "TE": 1500, "EE": 1200}
+
+
+def sections(findings: Findings) -> list[Section]:
+    probe = next(probe for probe in findings.model.probes if isinstance(probe, CmbProbe))
+    names = probe.selection.spectra
+    if not names:
+        return []
+    plain_point = batch_of_one(findings.summary["featureless"]["parameters"])
+    plain = probe.spectra(plain_point, featureless=True)[0]
+    best = probe.spectra(batch_of_one(findings.summary["modes"][0]["parameters"]))[0]
+    figure = Figure(figsize=(7, 0.6 + 1.9 * len(names)), layout="constrained")
+    panels = figure.subplots(len(names), squeeze=False)[:, 0]
+    for axes, name in zip(panels, names, strict=True):
+        row = SPECTRA.index(name)
+        _residuals(axes, name, plain[row], best[row])
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
+    )
+    panels[-1].set_xlabel(r"multipole $\ell$")
+    caption = (
+        "Planck 2018 and the best fit, each minus the best fit with no feature, in units of the "
+        "error of plik-lite's bins. Where the thin line leaves the thick one, the bins hide part "
+        "of the feature."
+    )
+    return [Section("Residuals", [Plot(figure, caption)])]
+
+
+def _residuals(axes: Axes, name: str, plain: Array, best: Array) -> None:
+    centres, measured, errors = plik.binned_spectrum(name)
+    weights = plik.bin_weights(name)
+    pulls = (measured - weights @ plain) / errors
+    ell = np.arange(plik.FIRST_MULTIPOLE, _LAST_SHOWN[name])
+    errors_in_d = np.interp(ell, centres, errors / weights.sum(axis=1))
+    axes.errorbar(centres, pulls, 1, fmt=".", ms=3, lw=0.4, color="0.55", label="data")
+    axes.plot(ell, (best - plain)[ell] / errors_in_d, lw=0.5, color=COLORS[4], label="best fit")
+    axes.plot(centres, weights @ (best - plain) / errors, color=COLORS[1], label="best fit, binned")
+    axes.axhline(0, color="black", lw=0.5)
+    axes.set(xlim=(0, _LAST_SHOWN[name]), ylim=(-3.8, 3.8), ylabel=f"{name} residual / σ")

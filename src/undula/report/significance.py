@@ -1,0 +1,39 @@
+"""The best Δχ² among those of featureless mock skies."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from undula.report.sections import COLORS, Plot, Section
+
+
+def section(results: Sequence[Mapping[str, Any]]) -> Section:
+    """For the contents of one or more significance.json."""
+    figure = Figure(figsize=(7, 1 + 1.5 * len(results)), layout="constrained")
+    panels = figure.subplots(len(results), sharex=True, squeeze=False)[:, 0]
+    for axes, result in zip(panels, results, strict=True):
+        axes.hist(result["mock_delta_chi2"], bins="auto", color=COLORS[5], label="mock skies")
+        axes.axvline(result["delta_chi2"], color=COLORS[1], label="Planck")
+        axes.set_ylabel(f"skies, {nodes(result['nodes'])}")
+    panels[0].legend(frameon=False, loc="upper left")
+    panels[-1].set_xlabel(r"best $\Delta\chi^2$")
+    caption = (
+        "The same search, over the whole prior, on the real sky and on featureless skies with the "
+        "likelihood's own noise. So the p-value allows for having looked everywhere."
+    )
+    return Section("Mock skies", [*map(verdict, results), Plot(figure, caption)])
+
+
+def verdict(result: Mapping[str, Any]) -> str:
+    return (
+        f"With {nodes(result['nodes'])} the search finds Δχ² = {result['delta_chi2']:.1f}. Its "
+        f"global p-value is {result['p_value']:.3g} ± {result['p_value_error']:.1g}, from "
+        f"{result['mocks']} featureless skies whose median is "
+        f"{np.median(result['mock_delta_chi2']):.1f}."
+    )
+
+
+def nodes(count: int) -> str:
+    return f"{count} node{'s' * (count != 1)}"
