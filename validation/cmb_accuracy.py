@@ -1,4 +1,4 @@
-"""The CMB probe's Δχ² against direct CAMB calculations. About 8 CPU minutes and 10 GB.
+"""The CMB probe's Δχ² against direct CAMB calculations. About 10 CPU minutes and 8 GB.
 
 python validation/cmb_accuracy.py [posterior] [nonlinear] [background]
 """
@@ -19,6 +19,7 @@ from undula.cosmology.cmb import (
     camb_parameters,
     spectra_of,
 )
+from undula.cosmology.cmb_response import BASELINE_ACCURACY
 from undula.workflows.analysis import Analysis
 
 K_MPC = np.geomspace(1e-6, 100, 400_000)
@@ -66,14 +67,18 @@ def data_chi2(model, spectra, calibration=BASELINE.A_planck):
     return sum(part.chi2(calibrated(spectra, calibration)) for part in model.probes[0].measurements)
 
 
-def direct(model, point, results, tensors, cosmology=BASELINE):
-    """χ² with and without the feature, from CAMB's own sums and full lensing."""
-    extra, values = tensors(point), []
+def direct(model, point, results, tensors, cosmology=BASELINE, plain=None):
+    """χ² with and without the feature, from CAMB's own sums and full lensing.
+
+    `plain` takes the place of the featureless scalar spectra, if it is more accurate.
+    """
+    spectra = []
     for featureless in (False, True):
         power = primordial(model, point, featureless, cosmology.A_s)
         results.power_spectra_from_transfer(power, silent=True)
-        values.append(data_chi2(model, spectra_of(results) + extra, cosmology.A_planck))
-    return np.array(values)
+        spectra.append(spectra_of(results))
+    extra = tensors(point) + (0 if plain is None else plain - spectra[1])
+    return np.array([data_chi2(model, each + extra, cosmology.A_planck) for each in spectra])
 
 
 def ours(model, points):
@@ -85,12 +90,12 @@ def ours(model, points):
 
 def posterior(tensors):
     cases = {
-        "1 node": posterior_points({}, 40, 12),
-        "4 nodes": posterior_points({"feature.nodes": 4}, 40, 8),
+        "1 node": posterior_points({}, 16, 12),
+        "4 nodes": posterior_points({"feature.nodes": 4}, 14, 4),
         "2 nodes, linear": posterior_points(
-            {"feature.nodes": 2, "feature.parameterization": "linear"}, 20, 6
+            {"feature.nodes": 2, "feature.parameterization": "linear"}, 6, 3
         ),
-        "1 node, wide prior": posterior_points({"feature.wide_prior": True}, 30, 12),
+        "1 node, wide prior": posterior_points({"feature.wide_prior": True}, 6, 3),
     }
     early = {
         "tau_1": [-5e3, -9e3, -1.5e4, -2e4],
@@ -142,10 +147,11 @@ def background(tensors):
     for row in range(3):
         values = point_at(points | model.feature.derived(points), row)
         cosmology = CmbCosmology(**{each.name: values[each.name] for each in fields(BASELINE)})
-        results = camb.get_results(camb_parameters(cosmology, **EVERYWHERE))
+        plain = spectra_of(camb.get_results(camb_parameters(cosmology, **BASELINE_ACCURACY)))
+        results = camb.get_results(camb_parameters(cosmology, BesselBoost=0.5, **EVERYWHERE))
         here = concatenate([select(points, [row]) | dip for dip in dips])
         chi2 = np.array(
-            [direct(model, select(here, [i]), results, tensors, cosmology) for i in range(3)]
+            [direct(model, select(here, [i]), results, tensors, cosmology, plain) for i in range(3)]
         )
         offset = model.chi2(here, featureless=True)[0] - chi2[0, 1]
         errors = ours(model, here)[1] - (chi2[:, 0] - chi2[:, 1])

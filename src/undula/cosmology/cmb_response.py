@@ -10,10 +10,13 @@ from undula.arrays import Array
 from undula.cosmology.cmb import LMAX, camb_parameters, spectra_of, stored
 from undula.cosmology.cmb_lensing import lensed_changes
 
-EVERY_MULTIPOLE = 50
-"""From this `lSampleBoost`, CAMB stops interpolating in ℓ, which would erase fast features."""
+# From lSampleBoost = 50 CAMB stops interpolating in ℓ, which would erase fast features. A feature
+# is a small change, so its kernel can do with coarser tables of Bessel functions than usual.
+KERNEL_ACCURACY = {"lSampleBoost": 50, "BesselBoost": 0.5}
+# The baseline's error enters Δχ² at first order: by up to 0.3 at CAMB's usual accuracy.
+BASELINE_ACCURACY = {"AccuracyBoost": 2, "lAccuracyBoost": 2, "lSampleBoost": 4}
 
-NAME = "response-v1"
+NAME = "response-v2"
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,12 @@ def _compute() -> dict[str, Array]:
     import camb
 
     with progress.task("Computing the CMB's response at every multipole, once"):
-        results = camb.get_results(camb_parameters(lSampleBoost=EVERY_MULTIPOLE))
-        camb.free_global_memory()  # 2 GB of Bessel functions
+        baseline = spectra_of(camb.get_results(camb_parameters(**BASELINE_ACCURACY)))
+        results = camb.get_results(camb_parameters(**KERNEL_ACCURACY))
+        camb.free_global_memory()  # A gigabyte of Bessel functions.
         k_mpc, kernel = _unlensed_kernel(results)
         lensed = lensed_changes(_unlensed_spectra(results), kernel)[:, : LMAX + 1]
-        return {"k_mpc": k_mpc, "baseline": spectra_of(results), "kernel": lensed}
+        return {"k_mpc": k_mpc, "baseline": baseline, "kernel": lensed}
 
 
 def _unlensed_kernel(results: Any) -> tuple[Array, Array]:

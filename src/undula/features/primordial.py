@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from undula.arrays import Array, Points
 from undula.features.base import PrimordialFeature
 
@@ -43,12 +45,24 @@ class Expansion(Protocol):
         """Those of ΔP/P at `stretch` times k."""
 
 
+class EmptyExpansion:
+    """Of a feature that is zero everywhere."""
+
+    name = "empty"
+
+    def basis(self, k_mpc: Array) -> list[Array]:
+        return [np.zeros((1, len(k_mpc)))]
+
+    def coefficients(self, points: Points, stretch: Array | float = 1.0) -> Coefficients:
+        count = len(next(iter(points.values())))
+        return Coefficients(np.zeros((count, 1, 3), int), np.zeros(0, "f4"), np.ones(count, bool))
+
+
 class ExpandedFeature(PrimordialFeature):
     """A feature that has an `Expansion`, which makes its likelihood a hundred times faster."""
 
     @abstractmethod
-    def expansion(self) -> Expansion | None:
-        """None if these options leave nothing to expand."""
+    def expansion(self) -> Expansion: ...
 
 
 class InflationaryFeature(PrimordialFeature):

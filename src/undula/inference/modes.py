@@ -18,7 +18,7 @@ _VALLEY = 0.05
 
 
 def find_modes(target: Target, samples: Points, rng: np.random.Generator) -> dict[str, Array]:
-    """Best first, and with several sorted groups only the best sixty. They need not hold any of the posterior `samples`.
+    """Best first. With several sorted groups, only the best sixty at most.
 
     The likelihood's profile along each parameter is mapped, its peaks are polished, and two
     maxima count as one unless a valley lies between them (Ursem 1999).
@@ -107,7 +107,8 @@ def _offspring(coordinates: Coordinates, members: Array, rng: np.random.Generato
 
 def _separate(coordinates: Coordinates, x: Array, values: Array, most: int) -> tuple[Array, Array]:
     """Drop each point from which a straight path leads to a better one without descending."""
-    waiting, leaders = np.argsort(-values), []
+    waiting = np.argsort(-values)
+    leaders: list[int] = []
     while len(waiting) and len(leaders) < most:
         leader, waiting = waiting[0], waiting[1:]
         leaders.append(leader)

@@ -68,7 +68,7 @@ def _first_shapes(objective: Objective, starts: Array, values: Array) -> Array:
     steps = np.multiply.outer(np.outer(_TRIAL_STEPS, [1, -1]), np.eye(dimensions))
     tried = _for_each(objective, starts[:, None] + steps.reshape(-1, dimensions), np.arange(count))
     close = tried.reshape(count, *steps.shape[:3]) > values[:, None, None, None] - _TRIAL_DROP
-    fine = np.logical_and.accumulate(close.any(axis=2)[:, ::-1], axis=1).sum(axis=1)
+    fine = np.logical_and.accumulate(np.flip(close.any(axis=2), axis=1), axis=1).sum(axis=1)
     return _TRIAL_STEPS[::-1][np.maximum(fine - 1, 0)][:, :, None] * np.eye(dimensions)
 
 

@@ -73,7 +73,8 @@ def _verdict(result: Mapping[str, Any]) -> str:
     best = max(result["models"], key=lambda model: model["log_bayes_factor"])
     return (
         f"The AIC is least at {nodes(result['least_aic_nodes'])}. The evidence is greatest at "
-        f"{nodes(best['nodes'])}, with ln B = {best['log_bayes_factor']:.2f}."
+        f"{nodes(best['nodes'])}, with ln B = {best['log_bayes_factor']:.2f}"
+        f"{', which is too little to prefer any model' * (best['log_bayes_factor'] < 1)}."
     )
 
 
@@ -86,7 +87,7 @@ def _slow_roll(fits: Sequence[Findings]) -> Plot:
     figure = Figure(figsize=(7, 3.4), layout="constrained")
     shown = {"no dips": (fits[0], COLORS[0]), nodes(len(fits) - 1): (fits[-1], COLORS[1])}
     for axes, pair in zip(
-        figure.subplots(1, 2), (("epsilon_2", "epsilon_1"), ("n_s", "r")), strict=True
+        figure.subplots(1, 2), (("epsilon_2", "epsilon_1"), ("n_s", "epsilon_1")), strict=True
     ):
         for fit, color in shown.values():
             density = fit.chain.get2DDensityGridData(*pair, num_plot_contours=2)
@@ -96,6 +97,7 @@ def _slow_roll(fits: Sequence[Findings]) -> Plot:
         x_label, y_label = (f"${fits[0].labels[name]}$" for name in pair)
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.set_ylim(bottom=0)
+    axes.secondary_yaxis("right", (lambda x: 16 * x, lambda r: r / 16)).set_ylabel("$r$")
     handles = [Line2D([], [], color=color) for _, color in shown.values()]
     figure.legend(handles, shown, loc="outside upper center", ncols=2, frameon=False)
     return Plot(figure, "68% and 95% regions of the slow-roll parameters, with and without dips.")

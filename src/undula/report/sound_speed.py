@@ -64,7 +64,8 @@ def _mode_row(feature: SoundSpeed, mode: Mapping[str, Any]) -> list[str]:
 def bands(findings: Findings) -> Plot:
     feature, samples = _feature(findings), findings.samples
     best = batch_of_one(findings.summary["modes"][0]["parameters"])
-    tau = -np.logspace(*np.add(feature.node_layout.log10_times, [-0.1, 0.1]), 600)
+    latest, earliest = feature.node_layout.log10_times
+    tau = -np.logspace(latest - 0.1, earliest + 0.1, 600)
     k_mpc = np.geomspace(5e-4, 0.2, 1500)
     figure = Figure(figsize=(7, 5.6), layout="constrained")
     top, bottom = figure.subplots(2)
@@ -117,7 +118,10 @@ class _InLogarithms(Findings):
     def chain(self) -> MCSamples:
         ranges = self.model.prior().bounds
         bounds = {name: tuple(np.sort(np.log10(np.abs(ranges[name])))) for name in self.labels}
-        return to_getdist(self.samples, self.labels, bounds)
+        chain = to_getdist(self.samples, self.labels, bounds)
+        # The automatic width follows the narrow modes, and breaks the broad floor into specks.
+        chain.updateSettings({"smooth_scale_2D": 0.13})
+        return chain
 
 
 def prior_plot(feature: SoundSpeed) -> Plot:

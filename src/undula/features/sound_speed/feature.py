@@ -9,7 +9,12 @@ from pydantic import Field
 from undula.arrays import Array, Points
 from undula.cosmology.cmb import BASELINE
 from undula.errors import UndulaError
-from undula.features.primordial import ExpandedFeature, InflationaryFeature
+from undula.features.primordial import (
+    EmptyExpansion,
+    ExpandedFeature,
+    Expansion,
+    InflationaryFeature,
+)
 from undula.features.sound_speed import bispectrum, power
 from undula.features.sound_speed.nodes import Nodes
 from undula.features.sound_speed.prior import SLOW_ROLL, MaximumEntropy
@@ -64,8 +69,8 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
     def prior(self) -> Prior:
         return MaximumEntropy(self.node_layout) if self.nodes else SLOW_ROLL
 
-    def expansion(self) -> SplineExpansion | None:
-        return SplineExpansion(self.node_layout) if self.nodes else None
+    def expansion(self) -> Expansion:
+        return SplineExpansion(self.node_layout) if self.nodes else EmptyExpansion()
 
     def profiles(self, points: Points) -> Profiles:
         """u(τ), c_s(τ), s(τ) and their maxima. Raises at points that have no profile."""

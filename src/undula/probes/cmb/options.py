@@ -94,7 +94,7 @@ class CmbOptions(ProbeOptions):
             raise UndulaError(f"probes.{self.name}: `spectra` is an option of planck and plik-lite")
         if self.name != "planck" and (self.low_multipoles is not None or self.cross_correlations):
             raise UndulaError(
-                f"probes.{self.name}: `low_multipoles` and `cross_correlations` are options of planck"
+                f"probes.{self.name}: only planck has `low_multipoles` and `cross_correlations`"
             )
 
 

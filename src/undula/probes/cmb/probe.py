@@ -22,7 +22,7 @@ from undula.probes.base import Probe
 from undula.probes.cmb import tables
 from undula.probes.cmb.compression import Compressed, compress
 from undula.probes.cmb.measurements import LogNormal, Measurements
-from undula.probes.cmb.resolution import refuse_unresolved
+from undula.probes.cmb.resolution import refuse_unresolved, require_finite
 from undula.probes.cmb.skies import Skies
 from undula.probes.cmb.smooth import LARGEST_TILT, SmoothModel, Terms
 
@@ -175,8 +175,7 @@ class CmbProbe(Probe):
                 for row, stretch in enumerate(terms.stretch)
             ]
             change = np.vstack(rows)
-        if not np.isfinite(change).all():
-            raise UndulaError(f"{self.feature.model} gives a ΔP/P that is not finite")
+        require_finite(self.feature, change)
         return change * np.exp(np.outer(terms.tilt, np.log(k_mpc / PIVOT_MPC)))
 
     def _quick_change(self, points: Points, terms: Terms) -> Array:

@@ -24,6 +24,7 @@ def refuse_unresolved(feature: PrimordialFeature, points: Points, compressed: Co
     for row in range(len(next(iter(points.values())))):
         nudged = (k_mpc + _NUDGE * step * np.array([[-1], [0], [1]])).ravel()
         below, change, above = feature.power_change(nudged, select(points, [row])).reshape(3, -1)
+        require_finite(feature, change)
         if change.min() <= -1:
             raise UndulaError(f"the power is negative at k = {k_mpc[change.argmin()]:.3g}/Mpc")
         curvature = np.abs(below - 2 * change + above) / (_NUDGE * step) ** 2
@@ -35,6 +36,11 @@ def refuse_unresolved(feature: PrimordialFeature, points: Points, compressed: Co
                 f"the feature is too fast for the CMB response's sampling: at k = "
                 f"{k_mpc[where]:.3g}/Mpc its period is under {2 * np.pi / fastest[where]:.2g}/Mpc"
             )
+
+
+def require_finite(feature: PrimordialFeature, change: Array) -> None:
+    if not np.isfinite(change).all():
+        raise UndulaError(f"{feature.model} gives a ΔP/P that is not finite")
 
 
 def _low_weights(compressed: Compressed) -> Array:

@@ -12,7 +12,7 @@ from undula.probes.cmb.compression import Compressed
 from undula.probes.cmb.smooth import tilt_terms
 
 _POWERS = np.arange(5)
-# Below each of these |n_s − baseline|, one power fewer keeps a feature's χ² right to 1 part in 2000.
+# Below each of these |n_s − baseline|, one power fewer keeps a feature's χ² to 1 part in 2000.
 _ENOUGH = (0.003, 0.015, 0.04)
 _LANES = 16
 
