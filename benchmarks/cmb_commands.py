@@ -33,7 +33,8 @@ def measure(name, scratch):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{name} failed")
-    text = f"{name}: {time.perf_counter() - started:.1f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU s"
+    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    text = f"{name}: {wall:.1f} s, {cpu:.0f} CPU s"
     if (out / "summary.json").exists():
         summary = json.loads((out / "summary.json").read_text())
         text += f", {summary['effective_samples']:.0f} effective samples"

@@ -101,7 +101,8 @@ def peer_time(model, points, all_angles):
     theirs = 2 * np.diff([peer.loglike(each, return_derived=False) for each in both])[0]
     ours = 2 * np.diff([model.log_likelihood(batch_of_one(each))[0] for each in both])[0]
     print(
-        f"Cobaya, AccurateBB={all_angles}: {1e3 * cost:.0f} ms; Δχ² at τ = −801: {theirs:.2f}, undula {ours:.2f}"
+        f"Cobaya, AccurateBB={all_angles}: {1e3 * cost:.0f} ms; "
+        f"Δχ² at τ = −801: {theirs:.2f}, undula {ours:.2f}"
     )
     return cost
 

@@ -74,8 +74,9 @@ def depth(rng):
             full.append(-2 * (best - plain.log_likelihood(maximize(plain, draws, rng))[0]))
         shortfall = quick - full
         print(
-            f"{nodes} nodes, {count} skies: quick minus full Δχ² has mean {shortfall.mean():.2f},",
-            f"median {np.median(shortfall):.2f}, range {shortfall.min():.2f} to {shortfall.max():.2f}",
+            f"{nodes} nodes, {count} skies: quick minus full Δχ²: mean {shortfall.mean():.2f},",
+            f"median {np.median(shortfall):.2f},",
+            f"range {shortfall.min():.2f} to {shortfall.max():.2f}",
         )
 
 

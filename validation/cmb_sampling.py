@@ -51,7 +51,8 @@ def evidence():
         quoted = np.mean([run.log_evidence_error for run in runs])
         mean_shares = np.mean([shares(run.points["tau_1"], run.weights) for run in runs], axis=0)
         print(
-            f"{method}: {np.mean(values):.3f}, scatter {np.std(values, ddof=1):.3f}, quoted {quoted:.3f}",
+            f"{method}: {np.mean(values):.3f},",
+            f"scatter {np.std(values, ddof=1):.3f}, quoted {quoted:.3f}",
             mean_shares.round(3),
         )
     for seed in range(2):
@@ -90,7 +91,8 @@ def modes():
     for row, column in zip(*peaks, strict=True):
         nearest = found["tau_1"][np.abs(found["tau_1"] - axes[0][row]).argmin()]
         print(
-            f"scan: τ = {axes[0][row]:.0f}, l = {axes[1][column]:.3f}, Δχ² = {-values[row, column]:.2f}; nearest mode {nearest:.0f}"
+            f"scan: τ = {axes[0][row]:.0f}, l = {axes[1][column]:.3f}, "
+            f"Δχ² = {-values[row, column]:.2f}; nearest mode {nearest:.0f}"
         )
 
     coordinates = Coordinates.around(target, target.prior.sample(rng, 1000))

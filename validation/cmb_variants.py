@@ -39,7 +39,8 @@ def describe(name):
     findings = analyse(Analysis.read("sound-speed-full", VARIANTS[name]))
     summary, samples = findings.summary, findings.samples
     print(
-        f"{name}: ln B = {summary['log_bayes_factor']:.2f} ± {summary['log_bayes_factor_error']:.2f}"
+        f"{name}: ln B = {summary['log_bayes_factor']:.2f} "
+        f"± {summary['log_bayes_factor_error']:.2f}"
     )
     modes = (f"{m['parameters']['tau_1']:.0f}: {m['delta_chi2']:.1f}" for m in summary["modes"])
     print("  τ and Δχ²:", ", ".join(modes))

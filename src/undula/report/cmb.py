@@ -8,7 +8,8 @@ from undula.arrays import Array, batch_of_one
 from undula.cosmology.cmb import SPECTRA
 from undula.probes.cmb import plik
 from undula.probes.cmb.probe import CmbProbe
-from undula.report.sections import COLORS, Findings, Plot, Section
+from undula.report.palette import COLORS
+from undula.report.sections import Findings, Plot, Section
 
 _LAST_SHOWN = {"TT": 2000, "TE": 1500, "EE": 1200}
 

@@ -12,7 +12,8 @@ from undula.files.atomic import to_json
 from undula.files.output import versions
 from undula.report import cmb, significance, sound_speed
 from undula.report.page import render
-from undula.report.sections import COLORS, Findings, Plot, Section, Table
+from undula.report.palette import COLORS
+from undula.report.sections import Findings, Plot, Section, Table
 from undula.report.significance import nodes
 
 _MODES_OF_ONE_NODE, _MODES_OF_MORE = 20, 6

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from undula.report.sections import COLORS, Plot, Section
+from undula.report.palette import COLORS
+from undula.report.sections import Plot, Section
 
 
 def section(results: Sequence[Mapping[str, Any]]) -> Section:

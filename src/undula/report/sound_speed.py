@@ -16,7 +16,8 @@ from undula.features.sound_speed import SoundSpeed, prior
 from undula.features.sound_speed.shapes import SHAPES, classify
 from undula.inference.chains import to_getdist
 from undula.inference.population import resample
-from undula.report.sections import COLORS, Findings, Plot, Section, Table
+from undula.report.palette import COLORS
+from undula.report.sections import Findings, Plot, Section, Table
 from undula.report.triangle import triangle
 
 _BAND_DRAWS, _PRIOR_DRAWS = 1000, 20_000
