@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 
 from undula.arrays import Array
 from undula.files import cache as user_cache
@@ -91,3 +92,11 @@ def aligned_empty(*shape: int) -> Array:
     block = np.empty(size + _CACHE_LINE // 4, np.float32)
     start = -block.ctypes.data % _CACHE_LINE // 4
     return block[start : start + size].reshape(shape)
+
+
+def vector_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, size: int) -> Any:
+    """Within a Numba intrinsic: the address of `size` float32 numbers, from `array[index]` on."""
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(
+        builder.gep(data, [index]), ir.VectorType(ir.FloatType(), size).as_pointer()
+    )

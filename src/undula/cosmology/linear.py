@@ -56,7 +56,7 @@ def _transfer_functions(cosmology: Cosmology) -> Array:
     key = "_".join(
         repr(x) for x in (cosmology.omega_b, cosmology.omega_c, cosmology.h, cosmology.xi)
     )
-    name = f"linear/v1_camb{version('camb')}_{key}.npy"
+    name = f"linear/v2_camb{version('camb')}_{key}.npy"
     return np.load(cache.cached(name, lambda path: _run_camb(cosmology, path)))
 
 
@@ -76,7 +76,7 @@ def _run_camb(cosmology: Cosmology, path: Path) -> None:
     )
     step = 0.02
     redshifts = (1 + START_REDSHIFT) * np.exp([step, 0, -step]) - 1
-    parameters.set_matter_power(redshifts, kmax=_CAMB_K_MAX_MPC, k_per_logint=6, silent=True)
+    parameters.set_matter_power(redshifts, kmax=_CAMB_K_MAX_MPC, silent=True)
     data = camb.get_transfer_functions(parameters).get_matter_transfer_data().transfer_data
     k_hmpc = data[camb.model.Transfer_kh - 1, :, 1].astype(float)
     both = data[[camb.model.Transfer_cdm - 1, camb.model.Transfer_b - 1]].astype(float)

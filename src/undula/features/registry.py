@@ -7,6 +7,7 @@ from undula import registry
 from undula.features.base import Feature
 
 FEATURES = {
+    "alpha-beta-gamma": "undula.features.alpha_beta_gamma:AlphaBetaGamma",
     "dao": "undula.features.dao:DarkAcousticOscillations",
     "sound-speed": "undula.features.sound_speed:SoundSpeed",
 }

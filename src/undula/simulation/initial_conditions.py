@@ -16,7 +16,6 @@ from undula.simulation.settings import Settings
 from undula.simulation.state import State
 from undula.simulation.thermal.history import START_ENERGY
 
-_TILE = 8
 _LARGEST_RMS_CONTRAST = 0.3
 
 
@@ -101,15 +100,13 @@ def _place_dark_matter(state: State, perturbations: Perturbations, time_rate: fl
     lattice = to_positions(np.arange(cells), cells)
     for axis, displacement in enumerate(perturbations.displacement(species)):
         origin = lattice.reshape([-1 if each == axis else 1 for each in range(3)])
-        _store_by_tile(to_positions(displacement, cells) + origin, state.positions[axis])
+        np.add(
+            to_positions(displacement, cells),
+            origin,
+            out=state.positions[axis].reshape(displacement.shape),
+        )
     for axis, speed in enumerate(perturbations.speed(species)):
-        _store_by_tile(speed * time_rate, state.velocities[axis])
-
-
-def _store_by_tile(cube: Array, out: Array) -> None:
-    """Particles that are near in memory then stay near in space, and share the cache."""
-    tiles = cube.reshape((len(cube) // _TILE, _TILE) * 3).transpose(0, 2, 4, 1, 3, 5)
-    out.reshape(tiles.shape)[:] = tiles
+        np.multiply(speed.ravel(), time_rate, out=state.velocities[axis])
 
 
 def _place_gas(state: State, perturbations: Perturbations, time_rate: float) -> None:

@@ -18,35 +18,42 @@ def box_kms(snapshot: Snapshot) -> float:
 
 def optical_depths(snapshot: Snapshot) -> Array:
     """The settings' sightlines, rounded up to a square lattice, and at most one a row of cells."""
-    cells, axis = snapshot.settings.cells, "xyz".index(snapshot.settings.axis)
+    cells = snapshot.settings.cells
     side = min(int(np.ceil(np.sqrt(snapshot.settings.sightlines))), cells)
     rows = np.arange(side) * cells // side
-    depth = np.zeros((side, side, pixel_count(box_kms(snapshot))), f32)
-    in_parallel(_fill_planes, side, depth, snapshot, rows, axis)
+    depth = np.empty((side, side, pixel_count(box_kms(snapshot))), f32)
+
+    def fill(start: int, stop: int) -> None:
+        for plane in range(start, stop):
+            depth[plane] = plane_optical_depths(snapshot, rows[plane], rows)
+
+    in_parallel(fill, side)
     return depth.reshape(side * side, -1)
 
 
-def _fill_planes(
-    start: int, stop: int, depth: Array, snapshot: Snapshot, rows: Array, axis: int
-) -> None:
+def plane_optical_depths(snapshot: Snapshot, plane: int, rows: Array) -> Array:
+    """Along some rows of cells in one plane, of shape (rows, pixels)."""
     settings, length_kms = snapshot.settings, box_kms(snapshot)
+    axis = "xyz".index(settings.axis)
+    density, velocity, energy = (
+        np.moveaxis(snapshot.gas[field], axis, 1)[plane][:, rows] for field in (0, 1 + axis, 4)
+    )
+    neutral = snapshot.neutral_hydrogen_per_cm3(density, energy)
+    width = doppler_width_kms(snapshot.temperature_k(density, energy))
     refinement = int(np.ceil(length_kms / settings.cells / _WIDEST_SAMPLE_KMS))
     samples = settings.cells * refinement
     hubble_flow = (np.arange(samples, dtype=f32) + 0.5) * (length_kms / samples)
-    sample_hmpc = settings.box_hmpc / samples / (1 + snapshot.z)
-    sample_cm = sample_hmpc / settings.cosmology.h * constants.MEGAPARSEC
-    fields = [np.moveaxis(snapshot.gas[field], axis, 1) for field in (0, 1 + axis, 4)]
-    for plane in range(start, stop):
-        density, velocity, energy = (field[rows[plane]][:, rows] for field in fields)
-        neutral = snapshot.neutral_hydrogen_per_cm3(density, energy)
-        width = doppler_width_kms(snapshot.temperature_k(density, energy))
-        add_absorbers(
-            depth[plane],
-            length_kms,
-            np.exp(_refine(np.log(neutral), refinement)) * sample_cm,
-            _refine(snapshot.peculiar_velocity_kms(velocity), refinement) + hubble_flow,
-            np.exp(_refine(np.log(width), refinement)),
-        )
+    sample_mpc = settings.box_hmpc / settings.cosmology.h / samples / (1 + snapshot.z)
+    depth = np.zeros((len(rows), pixel_count(length_kms)), f32)
+    add_absorbers(
+        depth,
+        length_kms,
+        column_cm2=np.exp(_refine(np.log(neutral), refinement))
+        * (sample_mpc * constants.MEGAPARSEC),
+        centre_kms=_refine(snapshot.peculiar_velocity_kms(velocity), refinement) + hubble_flow,
+        width_kms=np.exp(_refine(np.log(width), refinement)),
+    )
+    return depth
 
 
 def _refine(values: Array, factor: int) -> Array:

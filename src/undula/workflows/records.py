@@ -18,9 +18,12 @@ class Records:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def path(self, settings: Settings) -> Path:
+        return self.folder / f"{settings.key}.json"
+
     def result(self, settings: Settings) -> dict[str, Any]:
         """The stored result. The simulation runs first if there is none."""
-        path = self.folder / f"{settings.key}.json"
+        path = self.path(settings)
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / f".{settings.key}.lock"):
             if not path.exists():

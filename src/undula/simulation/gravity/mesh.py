@@ -14,7 +14,7 @@ class Mesh:
 
     def __init__(self, cells: int) -> None:
         self.potential = aligned_empty(cells, cells, cells)
-        self.acceleration = aligned_empty(cells, cells, cells, 3)
+        self.acceleration = aligned_empty(cells, cells, cells + particles.ROW_PADDING, 3)
         # The modes are spent before the acceleration is written, so they share its memory.
         shape = (cells, cells, cells // 2 + 1)
         spare = self.acceleration.reshape(-1).view(np.complex64)
@@ -96,3 +96,8 @@ def _accelerate(
             for z in range(n):
                 vectors[3 * z], vectors[3 * z + 1] = pull[0, z], pull[1, z]
                 vectors[3 * z + 2] = pull[2, z]
+            vectors[3 * n], vectors[3 * n + 1], vectors[3 * n + 2] = (
+                pull[0, 0],
+                pull[1, 0],
+                pull[2, 0],
+            )

@@ -3,15 +3,25 @@
 A position is a 32-bit fraction of the box: it wraps by itself, and is as precise everywhere.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy import float32 as f32
+from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from undula.arrays import Array
-from undula.kernels import in_parallel, inlined, kernel
+from undula.kernels import in_parallel, inlined, kernel, vector_pointer
 
 BOX_UNITS = 2.0**32
-_CHUNK = 512
+ROW_PADDING = 2
+"""Each row of the acceleration ends with its first cell again, and one that is never used."""
+
+_CHUNK = 256
+_RUN = 8
 
 
 def to_positions(cells_from_origin: Array, cells: int) -> Array:
@@ -24,14 +34,14 @@ def deposit(positions: Array, mass: float, density: Array) -> None:
     Each thread owns some planes, so the sums are the same for any number of threads.
     """
     cells = len(density)
-    arguments = (*positions, f32(mass), cells, density.reshape(-1))
+    arguments = (tuple(positions), f32(mass), cells, density.reshape(-1))
     in_parallel(_deposit, cells, *arguments, parts_per_thread=1)
 
 
 def kick_and_drift(
     positions: Array, velocities: Array, acceleration: Array, kick: float, time: float
 ) -> None:
-    """Add `kick` times the acceleration, of shape (x, y, z, 3), then move for `time`."""
+    """Add `kick` times the acceleration, of shape (x, y, padded z, 3), then move for `time`."""
     cells = len(acceleration)
     stride = f32(time * BOX_UNITS / cells)
     arguments = (tuple(positions), tuple(velocities), acceleration.reshape(-1), cells)
@@ -39,78 +49,131 @@ def kick_and_drift(
 
 
 @inlined
-def _bracket(position: int, cells: int) -> tuple[int, int, float]:
-    """The cells whose centres lie on either side, and the weight of the upper one."""
-    scaled = u64(position) * u64(cells) + u64(1 << 31)
-    upper = scaled >> u64(32)
-    weight = f32(np.int64(scaled & u64(0xFFFFFFFF))) * f32(1 / BOX_UNITS)
-    lower = (u64(cells) if upper == u64(0) else upper) - u64(1)
-    return lower, u64(0) if upper == u64(cells) else upper, weight
+def _bracket(
+    positions: Array, first: int, count: int, cells: int, lower: Array, weight: Array
+) -> None:
+    """The cell whose centre lies just below each position, and the weight of the one above.
+
+    Found for a whole chunk in advance, these leave the loops over the grid so short that the
+    processor overlaps many of their cache misses.
+    """
+    half_cell = u32(2**31 // cells)
+    for i in range(count):
+        scaled = u64(u32(positions[u64(first + i)] - half_cell)) * u64(u32(cells))
+        lower[i], weight[i] = scaled >> u64(32), f32(u32(scaled)) * f32(1 / BOX_UNITS)
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for `array[index]` without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = vector_pointer(context, builder, array, *values, 1)
+        reading, keep_near, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[data.type] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", fnty=kind)
+        builder.call(function, [address, reading, keep_near, data])
+
+    return types.none(array, index), generate
 
 
 @inlined
-def _add_to_row(grid: Array, row: int, z: tuple[int, int, float], mass: float) -> None:
-    grid[row + z[0]] += mass - mass * z[2]
-    grid[row + z[1]] += mass * z[2]
+def _above(cell: int, cells: int) -> int:
+    return u64(0) if cell + u64(1) == cells else cell + u64(1)
+
+
+@inlined
+def _add_to_row(grid: Array, row: int, z: int, next_z: int, weight: float, mass: float) -> None:
+    grid[row + z] += mass - mass * weight
+    grid[row + next_z] += mass * weight
 
 
 @inlined
 def _add_to_plane(
-    grid: Array,
-    plane: int,
-    y: tuple[int, int, float],
-    z: tuple[int, int, float],
-    n: int,
-    mass: float,
+    grid: Array, x: int, n: int, lower: Array, weight: Array, i: int, mass: float
 ) -> None:
-    _add_to_row(grid, (plane * n + y[0]) * n, z, mass - mass * y[2])
-    _add_to_row(grid, (plane * n + y[1]) * n, z, mass * y[2])
+    y, z = u64(lower[1, i]), u64(lower[2, i])
+    upper, next_z, by_z = mass * weight[1, i], _above(z, n), weight[2, i]
+    _add_to_row(grid, (x * n + y) * n, z, next_z, by_z, mass - upper)
+    _add_to_row(grid, (x * n + _above(y, n)) * n, z, next_z, by_z, upper)
 
 
 @kernel
 def _deposit(
-    first: int, last: int, xs: Array, ys: Array, zs: Array, mass: float, cells: int, grid: Array
+    first: int,
+    last: int,
+    positions: tuple[Array, Array, Array],
+    mass: float,
+    cells: int,
+    grid: Array,
 ) -> None:
     n, start, planes = u64(cells), u64(first), u64(last - first)
-    for i in range(len(xs)):
-        x = _bracket(xs[i], n)
-        owns_lower, owns_upper = x[0] - start < planes, x[1] - start < planes
-        if owns_lower or owns_upper:
-            y, z = _bracket(ys[i], n), _bracket(zs[i], n)
-            if owns_lower:
-                _add_to_plane(grid, x[0], y, z, n, mass - mass * x[2])
-            if owns_upper:
-                _add_to_plane(grid, x[1], y, z, n, mass * x[2])
+    lower, weight = np.empty((3, _CHUNK), u32), np.empty((3, _CHUNK), f32)
+    for chunk in range(0, len(positions[0]), _CHUNK):
+        count = min(_CHUNK, len(positions[0]) - chunk)
+        _bracket(positions[0], chunk, count, cells, lower[0], weight[0])
+        owned = 0
+        for i in range(count):
+            owned += (u64(lower[0, i]) - start < planes) | (_above(u64(lower[0, i]), n) == start)
+        if owned == 0:
+            continue
+        _bracket(positions[1], chunk, count, cells, lower[1], weight[1])
+        _bracket(positions[2], chunk, count, cells, lower[2], weight[2])
+        for i in range(count):
+            _prefetch(
+                grid,
+                (_above(u64(lower[0, i]), n) * n + _above(u64(lower[1, i]), n)) * n + lower[2, i],
+            )
+        for i in range(count):
+            x, upper = u64(lower[0, i]), mass * weight[0, i]
+            if x - start < planes:
+                _add_to_plane(grid, x, n, lower, weight, i, mass - upper)
+            if _above(x, n) - start < planes:
+                _add_to_plane(grid, _above(x, n), n, lower, weight, i, upper)
+
+
+@intrinsic
+def _weighted_runs(typing: Any, field: Any, starts: Any, weights: Any) -> Any:
+    """Σ weights[j] · field[starts[j] : starts[j] + 8], in vector instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        everywhere = ir.VectorType(ir.IntType(32), _RUN)(None)
+        total = ir.VectorType(ir.FloatType(), _RUN)(None)
+        for j in range(len(starts)):
+            start, weight = (builder.extract_value(each, j) for each in values[1:])
+            run = builder.load(
+                vector_pointer(context, builder, field, values[0], start, _RUN), align=4
+            )
+            weight = builder.insert_element(total.type(None), weight, ir.IntType(32)(0))
+            term = builder.fmul(
+                run, builder.shuffle_vector(weight, weight, everywhere), flags=["fast"]
+            )
+            total = builder.fadd(total, term, flags=["fast"])
+        lanes = [builder.extract_element(total, ir.IntType(32)(i)) for i in range(_RUN)]
+        return context.make_tuple(builder, signature.return_type, lanes)
+
+    return types.UniTuple(types.float32, _RUN)(field, starts, weights), generate
 
 
 @inlined
-def _blend(
-    a: tuple[float, float, float], b: tuple[float, float, float], weight: float
-) -> tuple[float, float, float]:
-    return (
-        a[0] + weight * (b[0] - a[0]),
-        a[1] + weight * (b[1] - a[1]),
-        a[2] + weight * (b[2] - a[2]),
-    )
+def _row_starts(lower: Array, count: int, n: int, starts: Array) -> None:
+    """Where the four rows of the field around each particle hold its two cells along z."""
+    row = n + u64(ROW_PADDING)
+    for corner in range(4):
+        for i in range(count):
+            x, y = u64(lower[0, i]), u64(lower[1, i])
+            x, y = _above(x, n) if corner & 2 else x, _above(y, n) if corner & 1 else y
+            starts[corner, i] = u64(3) * ((x * n + y) * row + lower[2, i])
 
 
 @inlined
-def _vector(field: Array, cell: int) -> tuple[float, float, float]:
-    first = u64(3) * cell
-    return field[first], field[first + u64(1)], field[first + u64(2)]
-
-
-@inlined
-def _along_row(field: Array, row: int, z: tuple[int, int, float]) -> tuple[float, float, float]:
-    return _blend(_vector(field, row + z[0]), _vector(field, row + z[1]), z[2])
-
-
-@inlined
-def _in_plane(
-    field: Array, plane: int, y: tuple[int, int, float], z: tuple[int, int, float], n: int
-) -> tuple[float, float, float]:
-    lower = _along_row(field, (plane * n + y[0]) * n, z)
-    return _blend(lower, _along_row(field, (plane * n + y[1]) * n, z), y[2])
+def _interpolate(field: Array, starts: Array, weight: Array, i: int, pull: Array) -> None:
+    x, y, z = weight[0, i], weight[1, i], weight[2, i]
+    rows = (starts[0, i], starts[1, i], starts[2, i], starts[3, i])
+    run = _weighted_runs(field, rows, (f32(1) - x - y + x * y, y - x * y, x - x * y, x * y))
+    pull[0, i] = run[0] + z * (run[3] - run[0])
+    pull[1, i] = run[1] + z * (run[4] - run[1])
+    pull[2, i] = run[2] + z * (run[5] - run[2])
 
 
 @kernel
@@ -124,17 +187,20 @@ def _kick_and_drift(
     kick: float,
     stride: float,
 ) -> None:
-    n = u64(cells)
-    (xs, ys, zs), (vx, vy, vz) = positions, velocities
+    lower, weight = np.empty((3, _CHUNK), u32), np.empty((3, _CHUNK), f32)
+    starts, pull = np.empty((4, _CHUNK), u64), np.empty((3, _CHUNK), f32)
     for chunk in range(first, last, _CHUNK):
-        particles = range(u64(chunk), u64(min(chunk + _CHUNK, last)))
-        for i in particles:
-            x, y, z = _bracket(xs[i], n), _bracket(ys[i], n), _bracket(zs[i], n)
-            pull = _blend(_in_plane(field, x[0], y, z, n), _in_plane(field, x[1], y, z, n), x[2])
-            vx[i] += kick * pull[0]
-            vy[i] += kick * pull[1]
-            vz[i] += kick * pull[2]
+        count = min(_CHUNK, last - chunk)
         for axis in range(3):
-            position, velocity = positions[axis], velocities[axis]
-            for i in particles:
+            _bracket(positions[axis], chunk, count, cells, lower[axis], weight[axis])
+        _row_starts(lower, count, u64(cells), starts)
+        for i in range(count):
+            for corner in range(4):
+                _prefetch(field, starts[corner, i])
+        for i in range(count):
+            _interpolate(field, starts, weight, i, pull)
+        for axis in range(3):
+            position, velocity = positions[axis][chunk:], velocities[axis][chunk:]
+            for i in range(count):
+                velocity[i] += kick * pull[axis, i]
                 position[i] += np.int32(velocity[i] * stride)

@@ -6,7 +6,7 @@ from numpy import float32 as f32
 from undula.arrays import Array
 from undula.kernels import inlined
 from undula.simulation.hydro import workspace as w
-from undula.simulation.hydro.reconstruction import face_excess, neighbours, upwind, weights
+from undula.simulation.hydro.reconstruction import Six, face_excess, neighbours, weights
 from undula.simulation.hydro.workspace import get, put, span
 
 ADIABATIC_INDEX = 5 / 3
@@ -19,14 +19,24 @@ def sound_speed(energy: float) -> float:
 
 
 @inlined
-def _face_state(work: Array, i: int, upward: bool, dt: float) -> tuple[float, float]:
-    """Velocity and pressure on one side of a face, averaged over what sound reaches in `dt`."""
-    weight = weights(min(upwind(work, w.SOUND_SPEED, i, upward, 0) * dt, f32(1)))
-    velocity = upwind(work, w.ALONG, i, upward, 0)
-    pressure = upwind(work, w.PRESSURE, i, upward, 0)
-    velocity += face_excess(neighbours(work, w.ALONG, i, upward, velocity), weight, f32(2))
-    pressure += face_excess(neighbours(work, w.PRESSURE, i, upward, pressure), weight, f32(2))
-    return velocity, max(pressure, f32(0))
+def _at_faces(work: Array, row: int, i: int, weight: Six) -> tuple[float, float]:
+    own = get(work, row, i, 0)
+    excess = neighbours(work, row, i, True, own)
+    return own + face_excess(excess[::-1], weight, f32(2)), own + face_excess(
+        excess, weight, f32(2)
+    )
+
+
+@inlined
+def _face_states(work: Array, i: int, dt: float) -> None:
+    """Velocity and pressure at a cell's faces, averaged over what sound reaches in `dt`."""
+    weight = weights(min(get(work, w.SOUND_SPEED, i, 0) * dt, f32(1)))
+    lower, upper = _at_faces(work, w.ALONG, i, weight)
+    put(work, w.LOWER_VELOCITY, i, lower)
+    put(work, w.UPPER_VELOCITY, i, upper)
+    lower, upper = _at_faces(work, w.PRESSURE, i, weight)
+    put(work, w.LOWER_PRESSURE, i, max(lower, f32(0)))
+    put(work, w.UPPER_PRESSURE, i, max(upper, f32(0)))
 
 
 @inlined
@@ -38,8 +48,8 @@ def _impedance(work: Array, i: int, cells: int, approach: float, dt: float) -> f
 
 @inlined
 def _solve_riemann(work: Array, i: int, dt: float) -> None:
-    u_below, p_below = _face_state(work, i, True, dt)
-    u_above, p_above = _face_state(work, i, False, dt)
+    u_below, p_below = get(work, w.UPPER_VELOCITY, i, 0), get(work, w.UPPER_PRESSURE, i, 0)
+    u_above, p_above = get(work, w.LOWER_VELOCITY, i, 1), get(work, w.LOWER_PRESSURE, i, 1)
     approach = u_below - u_above
     z_below = _impedance(work, i, 0, max(approach, f32(0)), dt)
     z_above = _impedance(work, i, 1, max(approach, f32(0)), dt)
@@ -68,6 +78,8 @@ def lagrangian_step(work: Array, cells: int, dt: float) -> None:
         energy = get(work, w.ENERGY, i, 0)
         put(work, w.PRESSURE, i, f32(ADIABATIC_INDEX - 1) * get(work, w.DENSITY, i, 0) * energy)
         put(work, w.SOUND_SPEED, i, sound_speed(energy))
+    for i in span(cells, 6):
+        _face_states(work, i, dt)
     for i in span(cells, 5):
         _solve_riemann(work, i, dt)
     for i in span(cells, 4):

@@ -1,6 +1,7 @@
 """Advance a grid of gas, one axis at a time."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from undula.kernels import aligned_empty, in_parallel, inlined, kernel
 from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.lagrange import lagrangian_step
 from undula.simulation.hydro.remap import remap
+from undula.simulation.hydro.tiles import move_tile
 from undula.simulation.hydro.workspace import get, put
 
 
@@ -16,40 +18,40 @@ def advance(gas: Array, dt: float, axes: Sequence[int]) -> None:
     """Sweep along each of `axes`, in place. Reversing them at each step gives second order.
 
     `gas` is float32 with shape (5, x, y, z): density, three velocities, and thermal energy per
-    mass. The y and z sides are multiples of 16. Nothing may cross more than a cell in `dt`.
+    mass. Each side is a multiple of 16. Nothing may cross more than a cell in `dt`.
     """
-    shape = gas.shape[1:]
-    strides = (shape[1] * shape[2], shape[2], 1)
-    for axis in axes:
-        outer, lanes = (other for other in range(3) if other != axis)
-        fields = np.array([0, 1 + axis, 1 + outer, 1 + lanes, 4]) * gas[0].size
-        bundles = np.add.outer(
-            np.arange(shape[outer]) * strides[outer],
-            np.arange(0, shape[lanes], w.LANES) * strides[lanes],
-        ).ravel()
-        layout = (shape[axis], strides[axis], strides[lanes])
-        in_parallel(_sweep_part, bundles.size, gas.reshape(-1), fields, bundles, layout, dt)
+    for along_x, group in groupby(axes, lambda axis: axis == 0):
+        if along_x:
+            in_parallel(_sweep_along_x, gas.shape[2], gas, np.float32(dt))
+        else:
+            in_parallel(_sweep_in_planes, gas.shape[1], gas, np.float32(dt), list(group))
 
 
-def _sweep_part(
-    start: int,
-    stop: int,
-    gas: Array,
-    fields: Array,
-    bundles: Array,
-    layout: tuple[int, int, int],
-    dt: float,
-) -> None:
-    work = aligned_empty(w.ROWS * w.ROW_LENGTH)
-    _sweep(gas, fields, bundles[start:stop], *layout, np.float32(dt), work)
+def _sweep_in_planes(start: int, stop: int, gas: Array, dt: float, axes: Sequence[int]) -> None:
+    """Both sweeps of a plane are done while it is in the cache."""
+    work, sides = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[2:]
+    for x in range(start, stop):
+        for axis in axes:
+            fields = np.array([0, 1 + axis, 1, 4 - axis, 4]) * gas[0].size + x * gas[0, 0].size
+            _sweep(gas.reshape(-1), fields, *sides, axis == 1, dt, work)
+
+
+def _sweep_along_x(start: int, stop: int, gas: Array, dt: float) -> None:
+    """Neighbours in x compete for one cache set, so each plane is first copied out whole."""
+    work, sides = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[1::2]
+    plane = aligned_empty(5, *sides)
+    for y in range(start, stop):
+        plane[:] = gas[:, :, y]
+        _sweep(plane.reshape(-1), np.arange(5) * plane[0].size, *sides, True, dt, work)
+        gas[:, :, y] = plane
 
 
 @inlined
 def _load(gas: Array, start: int, cells: int, step: int, lane: int, work: Array, row: int) -> None:
-    for cell in range(cells):
-        first = (w.GHOSTS + cell) * w.LANES
-        for k in range(w.LANES):
-            put(work, row, first + k, gas[np.uintp(start + cell * step + k * lane)])
+    """`step` leads to the next cell in `gas`, and `lane` to the next pencil. One of them is 1."""
+    for cell in range(0, cells, w.LANES):
+        tile = w.entry(row, cell)
+        move_tile(work, tile, w.LANES, gas, start + cell * step, step * lane, step == 1)
     for i in range(w.GHOSTS * w.LANES):
         put(work, row, i, get(work, row, i, cells))
         put(work, row, i + (w.GHOSTS + cells) * w.LANES, get(work, row, i, w.GHOSTS))
@@ -57,27 +59,23 @@ def _load(gas: Array, start: int, cells: int, step: int, lane: int, work: Array,
 
 @inlined
 def _store(gas: Array, start: int, cells: int, step: int, lane: int, work: Array, row: int) -> None:
-    for cell in range(cells):
-        first = (w.GHOSTS + cell) * w.LANES
-        for k in range(w.LANES):
-            gas[np.uintp(start + cell * step + k * lane)] = get(work, row, first + k, 0)
+    for cell in range(0, cells, w.LANES):
+        tile = w.entry(row, cell)
+        move_tile(gas, start + cell * step, step * lane, work, tile, w.LANES, step == 1)
 
 
 @kernel
 def _sweep(
-    gas: Array,
-    fields: Array,
-    bundles: Array,
-    cells: int,
-    step: int,
-    lane: int,
-    dt: float,
-    work: Array,
+    gas: Array, fields: Array, rows: int, columns: int, down: bool, dt: float, work: Array
 ) -> None:
-    for bundle in bundles:
-        for row in range(5):
-            _load(gas, fields[row] + bundle, cells, step, lane, work, row)
+    """Sweep a plane down its columns or along its rows. Its five `fields` start at these places."""
+    cells, pencils, step, lane = (
+        (rows, columns, columns, 1) if down else (columns, rows, 1, columns)
+    )
+    for pencil in range(0, pencils, w.LANES):
+        for row in range(len(fields)):
+            _load(gas, fields[row] + pencil * lane, cells, step, lane, work, row)
         lagrangian_step(work, cells, dt)
         remap(work, cells, dt)
-        for row in range(5):
-            _store(gas, fields[row] + bundle, cells, step, lane, work, row)
+        for row in range(len(fields)):
+            _store(gas, fields[row] + pencil * lane, cells, step, lane, work, row)

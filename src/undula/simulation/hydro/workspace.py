@@ -21,6 +21,8 @@ PRESSURE, SOUND_SPEED = 5, 6
 FACE_VELOCITY, FACE_PRESSURE, FACE_SWEPT, MASS_FLUX = 7, 8, 9, 10
 # The row of ALONG, ACROSS_1, ACROSS_2 or ENERGY, plus CARRIED: its mean in what crosses a face.
 CARRIED = 10
+# A cell's velocity and pressure at its two faces. They are spent before those rows are needed.
+UPPER_VELOCITY, UPPER_PRESSURE, LOWER_VELOCITY, LOWER_PRESSURE = range(11, 15)
 ROWS = 15
 # The padding keeps rows from landing on the same cache sets.
 ROW_LENGTH = (MAX_CELLS + 2 * GHOSTS + 3) * LANES
@@ -35,6 +37,11 @@ def get(work: Array, row: int, i: int, cells: int) -> float:
 @inlined
 def put(work: Array, row: int, i: int, value: float) -> None:
     work[np.uintp(row * ROW_LENGTH + i)] = value
+
+
+@inlined
+def entry(row: int, cell: int) -> int:
+    return row * ROW_LENGTH + (GHOSTS + cell) * LANES
 
 
 @inlined

@@ -43,8 +43,9 @@ def _radiative_recombination(T: Array) -> Array:
 
 def _collisional_ionization(T: Array) -> Array:
     """Voronov 1997."""
+    offset = np.array([0.232, 0.180, 0.265])
     u = _IONIZATION_ENERGY / (BOLTZMANN * T)
-    shape = (1 + [0, 0, 1] * np.sqrt(u)) * u ** [0.39, 0.35, 0.25] / (u + [0.232, 0.180, 0.265])
+    shape = (1 + [0, 0, 1] * np.sqrt(u)) * u ** [0.39, 0.35, 0.25] / (u + offset)
     return [2.91e-8, 1.75e-8, 2.05e-9] * shape * np.exp(-u)
 
 
