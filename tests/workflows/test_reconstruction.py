@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 import undula
 from undula.arrays import select
+from undula.cli import sound_speed
 from undula.errors import UndulaError
 from undula.probes.cmb.dip_search import DipSearch
 from undula.workflows.analysis import Analysis
@@ -96,9 +97,19 @@ def test_injected_dips_are_found_by_the_search(rng):
         ("significance", {"set": {"feature.nodes": 0}}, "no dip"),
         ("reconstruct", {"mocks": -1}, "number of mocks"),
         ("reconstruct", {"max_nodes": 0}, "at least one node"),
+        ("reconstruct", {"max_nodes": 25}, "use fewer"),
     ],
 )
 def test_bad_requests_leave_nothing_behind(tmp_path, command, options, cause):
     with pytest.raises(UndulaError, match=cause):
         getattr(undula, command)("sound-speed", tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_commands_print_their_results(reconstruction, tmp_path, capsys):
+    quick = tuple(f"{key}={value}" for key, value in QUICK.items())
+    sound_speed.reconstruct("sound-speed", out=reconstruction[0], max_nodes=2, mocks=100, set=quick)
+    sound_speed.significance("sound-speed", out=tmp_path, mocks=10)
+    printed = capsys.readouterr().out
+    assert "separate dips" in printed
+    assert "global p-value" in printed

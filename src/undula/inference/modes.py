@@ -46,12 +46,8 @@ class _Profiles:
         axes, groups = np.arange(len(coordinates.signs)), coordinates.groups
         along = groups[:, 0] if len(groups) else axes
         self.sliced = len(groups) <= 1 and len(along) <= _MOST_SLICED
-        views = [
-            (a, b)
-            for a in along
-            for b in axes
-            if (a != b if self.sliced and len(axes) > 1 else a == b)
-        ]
+        views = [(a, b) for a in along for b in axes if a != b and self.sliced]
+        views = views or [(a, a) for a in along]
         self._along, self._across = np.transpose(views)
         self._slices = _SLICES if self.sliced else 1
         self._x = np.zeros((len(views) * self._slices * _BINS, len(axes)))
@@ -65,9 +61,8 @@ class _Profiles:
         values = self._coordinates.log_likelihood(x)
         order = np.argsort(values)
         x, values = self._coordinates.sorted(x[order]), values[order]
-        profile = np.arange(len(self._along)) * self._slices + _bin(
-            x[:, self._across], self._slices
-        )
+        slices = _bin(x[:, self._across], self._slices)
+        profile = np.arange(len(self._along)) * self._slices + slices
         cells = profile * _BINS + _bin(x[:, self._along], _BINS)
         winners = np.full(len(self._x), -1)
         np.maximum.at(winners, cells.ravel(), np.repeat(np.arange(len(x)), cells.shape[1]))

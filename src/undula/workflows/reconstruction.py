@@ -59,6 +59,9 @@ def reconstruct(
     require_dips_in_the_cmb(analysis.model())
     base = analysis.resolved()
     del base["feature"]["nodes"]
+    # Too many nodes are refused now, not after the smaller models have run.
+    richest = Analysis.read(base, {"feature.nodes": max_nodes}).feature
+    richest.prior().sample(np.random.default_rng(0), 1)
     job = base | {"max_nodes": max_nodes, "mocks": mocks}
     parts = [f"nodes-{nodes}" for nodes in range(max_nodes + 1)]
     with output_folder(

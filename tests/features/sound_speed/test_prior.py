@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from undula.errors import UndulaError
 from undula.features.sound_speed import SoundSpeed
 from undula.features.sound_speed.prior import SLOW_ROLL, slow_roll_floor, strength
 
@@ -43,6 +44,11 @@ def test_density_and_draws_follow_the_beta_law_and_agree(feature, rng):
     for name, values in draws.items():
         share = weights @ (points[name] < np.median(values)) / weights.sum()
         assert share == pytest.approx(0.5, abs=0.035), name
+
+
+def test_too_many_nodes_are_refused(rng):
+    with pytest.raises(UndulaError, match="use fewer"):
+        SoundSpeed(nodes=20).prior().sample(rng, 10)
 
 
 def test_base_density_is_normalised_over_sorted_nodes(rng):

@@ -86,7 +86,9 @@ def test_compression_keeps_the_chi2_of_the_spectra(model, probes, rng):
     np.testing.assert_allclose(probe.chi2(points), expected, rtol=1e-6, atol=0.005)
 
 
-@pytest.mark.parametrize("setting", ["nodes=1", "nodes=4", "parameterization=linear"])
+@pytest.mark.parametrize(
+    "setting", ["nodes=1", "nodes=4", "parameterization=linear", "wide_prior=true"]
+)
 def test_tables_match_direct_integration_across_the_prior(model, setting, rng):
     probe = model(f"feature.{setting}").probes[0]
     points = probe.feature.prior().sample(rng, 300)

@@ -42,7 +42,7 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
     """
 
     model: Literal["sound-speed"] = "sound-speed"
-    nodes: int = Field(1, ge=0, strict=True)
+    nodes: int = Field(1, ge=0, le=100, strict=True)
     parameterization: Literal["log", "linear"] = "log"
     wide_prior: bool = False
 

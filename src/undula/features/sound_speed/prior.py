@@ -25,6 +25,7 @@ _LOG_BETA_NORMALISATION = log(630)
 
 _EDGES = np.linspace(LOG10_SHALLOWEST, 0, 81)
 _CENTRES = (_EDGES[1:] + _EDGES[:-1]) / 2
+_SMALLEST_PERTURBATIVE_SHARE = 0.01
 _MATCHING_BIN = 0.02
 _MOST_MATCHING_ROUNDS = 2000
 # Each stratum caps the depths, so that the rare low values of y are drawn often enough.
@@ -65,6 +66,7 @@ class MaximumEntropy:
 
     def sample(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         """Draw ε and y, and then nodes from the base prior that have this y."""
+        _refuse_crowded(self.nodes)
         slow_roll = SLOW_ROLL.sample(rng, size)
         y = slow_roll_floor(slow_roll) * rng.beta(BETA_ORDER, BETA_ORDER, size)
         points = self._with_strength(y, rng) | slow_roll
@@ -123,6 +125,7 @@ def log_induced_density(nodes: Nodes) -> Array:
 def _induced_density(nodes: Nodes) -> Array:
     from scipy.stats.qmc import Sobol
 
+    _refuse_crowded(nodes)
     density = np.zeros(len(_CENTRES))
     for cap, draws in _STRATA:
         unit = Sobol(2 * nodes.count + 1, rng=0).random(draws)
@@ -132,6 +135,17 @@ def _induced_density(nodes: Nodes) -> Array:
         estimate = share * np.maximum(counts, 0.5) / (draws * np.diff(_EDGES))
         density = np.where(cap > _CENTRES, estimate, density)
     return density
+
+
+@cache
+def _refuse_crowded(nodes: Nodes) -> None:
+    """Among many nodes, some are nearly always close enough to overshoot."""
+    unit = np.random.default_rng(0).random((4000, 2 * nodes.count + 1))
+    if np.mean(strength(nodes.from_unit(unit)) < 0) < _SMALLEST_PERTURBATIVE_SHARE:
+        raise UndulaError(
+            f"with {nodes.count} nodes under {_SMALLEST_PERTURBATIVE_SHARE:.0%} of the base prior "
+            "is perturbative, too little to build the maximum-entropy prior on: use fewer"
+        )
 
 
 def _pair_equals(ascending: Array, offers: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ width and time by about thirty coefficients.
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, exp, log, sqrt
+from math import ceil, exp, inf, log, sqrt
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -24,15 +24,18 @@ _FINEST_MPC = 4.0
 _CELL_OVER_SCALE = 0.6
 _SHALLOW = 0.03
 _FADE_RADIANS = 0.8
+_LARGEST_GROWTH = 0.1  # Cells that grew faster would fade a sine out within one period.
 _REACH = 5.0
 _DEGREE = 5
 _MARGIN = 8
 _SAMPLES_PER_CELL = 3
 _MOST_STEPS = 20_000
 
-# The columns of a ladder. A grid's cells per Mpc are UNIFORM + 1/hypot(finest, GROWTH·t), and
-# CELL is their size far from t = 0, in the process's own coordinate.
-_UNIFORM, _GROWTH, _CELL, _END, _FIRST, _SIZE = range(6)
+# The columns of a ladder. A grid's cells are hypot(START, GROWTH·t) long, and in the linear
+# parameterization a second, nearly even set is added. CELL is their size in the process's own
+# coordinate.
+_EVEN, _START, _GROWTH, _CELL, _END, _FIRST, _SIZE = range(7)
+_GROWTH_OF_EVEN_CELLS = 0.002
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class SplineExpansion:
 
     @property
     def name(self) -> str:
-        return f"sound-speed-{self.nodes.name}-v1"
+        return f"sound-speed-{self.nodes.name}-v4"
 
     def basis(self, k_mpc: Array) -> list[Array]:
         return [_projected_sines(self._ladder, level, k_mpc) for level in range(len(self._ladder))]
@@ -59,8 +62,11 @@ class SplineExpansion:
         narrowest, widest = 10 ** np.array(self.nodes.log10_widths)
         earliest = 1.05 * 10 ** self.nodes.log10_times[1]
         finest = _CELL_OVER_SCALE * narrowest if self.nodes.logarithmic else _FINEST_MPC
-        cells = finest * 2.0 ** np.arange(int(np.log2(_CELL_OVER_SCALE * widest / finest)), -1, -1)
-        ladder = np.zeros((len(cells), 6))
+        coarsest = min(
+            _CELL_OVER_SCALE * widest, _LARGEST_GROWTH if self.nodes.logarithmic else inf
+        )
+        cells = finest * 2.0 ** np.arange(int(np.log2(coarsest / finest)), -1, -1)
+        ladder = np.zeros((len(cells), 7))
         ladder[:, _CELL] = cells
         if self.nodes.logarithmic:
             # An overshoot sends a wide profile to a fine grid, but seldom by more than this.
@@ -68,7 +74,10 @@ class SplineExpansion:
             ladder[:, _GROWTH] = cells
         else:
             ladder[:, _END] = earliest + _REACH * widest
-            ladder[:, _UNIFORM], ladder[:, _GROWTH] = 1 / cells, 0.25
+            ladder[:, _EVEN], ladder[:, _GROWTH] = cells, 0.25
+        # A very late dip reaches k > 0.4/Mpc, where lensing sees it if it is deep, and so wide.
+        start = np.maximum(10 ** self.nodes.log10_times[0] / 4, 0.05 / ladder[:, _GROWTH])
+        ladder[:, _START] = np.minimum(start, _FINEST_MPC)
         for level, grid in enumerate(ladder):
             grid[_FIRST] = ladder[:level, _SIZE].sum()
             grid[_SIZE] = ceil(_cell_numbers(ladder, level, grid[[_END]])[0, 0]) + _MARGIN
@@ -95,12 +104,18 @@ def _projected_sines(ladder: Array, level: int, k_mpc: Array) -> Array:
 @inlined
 def _cell_number(ladder: Array, level: int, t: float) -> tuple[float, float]:
     """The grid's coordinate at t, and its cells per Mpc there."""
-    growth = ladder[level, _GROWTH]
-    z = growth * abs(t) / _FINEST_MPC
-    root = sqrt(1 + z * z)
-    number = ladder[level, _UNIFORM] * abs(t) + log(z + root) / growth
-    density = ladder[level, _UNIFORM] + 1 / (_FINEST_MPC * root)
+    number, density = _growing_cells(abs(t), ladder[level, _START], ladder[level, _GROWTH])
+    if ladder[level, _EVEN] > 0:
+        more = _growing_cells(abs(t), ladder[level, _EVEN], _GROWTH_OF_EVEN_CELLS)
+        number, density = number + more[0], density + more[1]
     return _MARGIN + (number if t > 0 else -number), density
+
+
+@inlined
+def _growing_cells(t: float, first_mpc: float, growth: float) -> tuple[float, float]:
+    z = growth * t / first_mpc
+    root = sqrt(1 + z * z)
+    return log(z + root) / growth, 1 / (first_mpc * root)
 
 
 @kernel
