@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import numpy as np
 from llvmlite import ir
 
@@ -21,6 +22,12 @@ from undula.files import cache as user_cache
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Result = TypeVar("_Result")
 
+# Kernels say which width each number has. To a type checker they are plain numbers.
+f32 = cast(Callable[[Any], float], np.float32)
+i32, u32, u64 = (cast(Callable[[Any], int], kind) for kind in (np.int32, np.uint32, np.uint64))
+intrinsic = cast(Callable[[Callable[..., Any]], Callable[..., Any]], numba.extending.intrinsic)
+
+_NUMBA_SETTINGS: Any = numba.config
 _FLAGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
 _CACHE_LINE = 64
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
@@ -28,7 +35,7 @@ _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 def inlined(function: _Function) -> _Function:
     """Compile into the kernels that call it, which must be in the same folder."""
-    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    no_wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(forceinline=True, **no_wrappers, **_FLAGS)(function))
 
 
@@ -37,12 +44,12 @@ def kernel(function: _Function) -> _Function:
     # Numba notices a change only in the kernel's own file, so each state of its folder gets
     # a cache of its own. The setting is read once, when the function is wrapped.
     version = _source_checksum(Path(function.__code__.co_filename).parent)
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(user_cache.folder(f"kernels/{version}"))
+    previous = _NUMBA_SETTINGS.CACHE_DIR
+    _NUMBA_SETTINGS.CACHE_DIR = str(user_cache.folder(f"kernels/{version}"))
     try:
         return cast(_Function, numba.njit(cache=True, **_FLAGS)(function))
     finally:
-        numba.config.CACHE_DIR = previous
+        _NUMBA_SETTINGS.CACHE_DIR = previous
 
 
 @cache
@@ -54,7 +61,7 @@ def _source_checksum(folder: Path) -> str:
 
 def thread_count() -> int:
     """The limit in force, or else `NUMBA_NUM_THREADS`, which defaults to the usable cores."""
-    return _thread_limit.get() or numba.config.NUMBA_NUM_THREADS
+    return _thread_limit.get() or _NUMBA_SETTINGS.NUMBA_NUM_THREADS
 
 
 @contextmanager

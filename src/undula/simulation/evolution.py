@@ -44,7 +44,9 @@ class Evolution:
         a = self.state.a
         sound = np.sqrt(ADIABATIC_INDEX * (ADIABATIC_INDEX - 1) * self._extremes[4].max())
         speed = float(max(self._extremes[1:4].max(), sound))
-        crossing = self.settings.courant * a**2 * self.settings.cosmology.expansion(a) / speed
+        crossing = float(
+            self.settings.courant * a**2 * self.settings.cosmology.expansion(a) / speed
+        )
         if crossing < _SHORTEST_STEP:
             kms = speed * self.settings.velocity_unit_kms / a
             raise self._failure(f"gas at {kms:.3g} km/s has stalled the time step")

@@ -22,7 +22,7 @@ _LARGEST_RMS_CONTRAST = 0.3
 def initial_state(settings: Settings) -> State:
     state = State.empty(settings, START_REDSHIFT)
     perturbations = Perturbations(settings)
-    time_rate = np.float32(state.a**2 * settings.cosmology.expansion(state.a))
+    time_rate = float(state.a**2 * settings.cosmology.expansion(state.a))
     _place_dark_matter(state, perturbations, time_rate)
     _place_gas(state, perturbations, time_rate)
     unit = (settings.velocity_unit_kms * KILOMETRE / state.a) ** 2

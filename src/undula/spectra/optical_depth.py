@@ -1,12 +1,11 @@
 """Lyman-α optical depth along periodic sightlines."""
 
 import numpy as np
-from numpy import float32 as f32
 from scipy import constants as si
 from scipy.fft import next_fast_len
 
 from undula.arrays import Array
-from undula.kernels import inlined, kernel
+from undula.kernels import f32, inlined, kernel
 from undula.simulation import constants
 from undula.spectra.exponential import decay
 
@@ -40,11 +39,12 @@ def add_absorbers(
     The absorbers' arrays have a row for each sightline. Pixel p is centred on p + ½.
     """
     pixel = box_kms / depth.shape[1]
-    area, centre = column_cm2 * float(LINE_STRENGTH / pixel), centre_kms / pixel - 0.5
+    area: Array = column_cm2 * float(LINE_STRENGTH / pixel)
+    centre: Array = centre_kms / pixel - 0.5
     # A line narrower than a pixel would fall between their centres.
-    width = np.maximum(width_kms / pixel, 1)
-    arrays = (np.ascontiguousarray(each, f32) for each in (area, centre, width))
-    _add_absorbers(depth, *arrays, f32(NATURAL_WIDTH_KMS / pixel))
+    width: Array = np.maximum(width_kms / pixel, 1)
+    area, centre, width = (np.ascontiguousarray(x, np.float32) for x in (area, centre, width))
+    _add_absorbers(depth, area, centre, width, f32(NATURAL_WIDTH_KMS / pixel))
 
 
 @inlined
@@ -73,7 +73,7 @@ def _add_absorbers(depth: Array, area: Array, centre: Array, width: Array, natur
     for sightline in range(len(depth)):
         # Whole periods of padding, enough for the widest line, are folded back at the end.
         padding = (int(6 * width[sightline].max() + 2 * _BLOCK) // pixels + 1) * pixels
-        line = np.zeros(pixels + 2 * padding, f32)
+        line = np.zeros(pixels + 2 * padding, np.float32)
         for i in range(area.shape[1]):
             b, place = width[sightline, i], centre[sightline, i]
             place += f32(padding) - f32(pixels) * np.floor(place / f32(pixels))

@@ -1,7 +1,6 @@
 """Sightlines through a grid of gas."""
 
 import numpy as np
-from numpy import float32 as f32
 
 from undula.arrays import Array
 from undula.kernels import in_parallel
@@ -21,7 +20,7 @@ def optical_depths(snapshot: Snapshot) -> Array:
     cells = snapshot.settings.cells
     side = min(int(np.ceil(np.sqrt(snapshot.settings.sightlines))), cells)
     rows = np.arange(side) * cells // side
-    depth = np.empty((side, side, pixel_count(box_kms(snapshot))), f32)
+    depth = np.empty((side, side, pixel_count(box_kms(snapshot))), np.float32)
 
     def fill(start: int, stop: int) -> None:
         for plane in range(start, stop):
@@ -42,9 +41,9 @@ def plane_optical_depths(snapshot: Snapshot, plane: int, rows: Array) -> Array:
     width = doppler_width_kms(snapshot.temperature_k(density, energy))
     refinement = int(np.ceil(length_kms / settings.cells / _WIDEST_SAMPLE_KMS))
     samples = settings.cells * refinement
-    hubble_flow = (np.arange(samples, dtype=f32) + 0.5) * (length_kms / samples)
+    hubble_flow = (np.arange(samples, dtype=np.float32) + 0.5) * (length_kms / samples)
     sample_mpc = settings.box_hmpc / settings.cosmology.h / samples / (1 + snapshot.z)
-    depth = np.zeros((len(rows), pixel_count(length_kms)), f32)
+    depth = np.zeros((len(rows), pixel_count(length_kms)), np.float32)
     add_absorbers(
         depth,
         length_kms,
@@ -60,7 +59,7 @@ def _refine(values: Array, factor: int) -> Array:
     """From (cells, sightlines) to (sightlines, cells × factor), by periodic cubic interpolation."""
     cells = len(values)
     padded = np.pad(values, [(2, 2), (0, 0)], "wrap")
-    refined = np.empty((cells, factor, values.shape[1]), f32)
+    refined = np.empty((cells, factor, values.shape[1]), np.float32)
     for part in range(factor):
         below, t = divmod((part + 0.5) / factor - 0.5, 1)
         weights = (

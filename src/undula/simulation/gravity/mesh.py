@@ -1,11 +1,10 @@
 """From density to potential, and from potential to acceleration."""
 
 import numpy as np
-from numpy import float32 as f32
 from scipy import fft
 
 from undula.arrays import Array
-from undula.kernels import aligned_empty, in_parallel, inlined, kernel
+from undula.kernels import aligned_empty, f32, in_parallel, inlined, kernel
 from undula.simulation.gravity import particles
 
 

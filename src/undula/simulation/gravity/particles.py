@@ -3,25 +3,17 @@
 A position is a 32-bit fraction of the box: it wraps by itself, and is as precise everywhere.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-from numpy import float32 as f32
-from numpy import uint32 as u32
-from numpy import uint64 as u64
 
 from undula.arrays import Array
-from undula.kernels import in_parallel, inlined, kernel, vector_pointer
+from undula.kernels import f32, in_parallel, inlined, kernel, u32, u64
+from undula.simulation.gravity.instructions import prefetch, weighted_runs
 
 BOX_UNITS = 2.0**32
 ROW_PADDING = 2
 """Each row of the acceleration ends with its first cell again, and one that is never used."""
 
 _CHUNK = 256
-_RUN = 8
 
 
 def to_positions(cells_from_origin: Array, cells: int) -> Array:
@@ -63,20 +55,6 @@ def _bracket(
         lower[i], weight[i] = scaled >> u64(32), f32(u32(scaled)) * f32(1 / BOX_UNITS)
 
 
-@intrinsic
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask for `array[index]` without waiting for it."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = vector_pointer(context, builder, array, *values, 1)
-        reading, keep_near, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[data.type] * 3])
-        function = builder.module.declare_intrinsic("llvm.prefetch", fnty=kind)
-        builder.call(function, [address, reading, keep_near, data])
-
-    return types.none(array, index), generate
-
-
 @inlined
 def _above(cell: int, cells: int) -> int:
     return u64(0) if cell + u64(1) == cells else cell + u64(1)
@@ -108,7 +86,7 @@ def _deposit(
     grid: Array,
 ) -> None:
     n, start, planes = u64(cells), u64(first), u64(last - first)
-    lower, weight = np.empty((3, _CHUNK), u32), np.empty((3, _CHUNK), f32)
+    lower, weight = np.empty((3, _CHUNK), np.uint32), np.empty((3, _CHUNK), np.float32)
     for chunk in range(0, len(positions[0]), _CHUNK):
         count = min(_CHUNK, len(positions[0]) - chunk)
         _bracket(positions[0], chunk, count, cells, lower[0], weight[0])
@@ -120,7 +98,7 @@ def _deposit(
         _bracket(positions[1], chunk, count, cells, lower[1], weight[1])
         _bracket(positions[2], chunk, count, cells, lower[2], weight[2])
         for i in range(count):
-            _prefetch(
+            prefetch(
                 grid,
                 (_above(u64(lower[0, i]), n) * n + _above(u64(lower[1, i]), n)) * n + lower[2, i],
             )
@@ -130,29 +108,6 @@ def _deposit(
                 _add_to_plane(grid, x, n, lower, weight, i, mass - upper)
             if _above(x, n) - start < planes:
                 _add_to_plane(grid, _above(x, n), n, lower, weight, i, upper)
-
-
-@intrinsic
-def _weighted_runs(typing: Any, field: Any, starts: Any, weights: Any) -> Any:
-    """Σ weights[j] · field[starts[j] : starts[j] + 8], in vector instructions."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        everywhere = ir.VectorType(ir.IntType(32), _RUN)(None)
-        total = ir.VectorType(ir.FloatType(), _RUN)(None)
-        for j in range(len(starts)):
-            start, weight = (builder.extract_value(each, j) for each in values[1:])
-            run = builder.load(
-                vector_pointer(context, builder, field, values[0], start, _RUN), align=4
-            )
-            weight = builder.insert_element(total.type(None), weight, ir.IntType(32)(0))
-            term = builder.fmul(
-                run, builder.shuffle_vector(weight, weight, everywhere), flags=["fast"]
-            )
-            total = builder.fadd(total, term, flags=["fast"])
-        lanes = [builder.extract_element(total, ir.IntType(32)(i)) for i in range(_RUN)]
-        return context.make_tuple(builder, signature.return_type, lanes)
-
-    return types.UniTuple(types.float32, _RUN)(field, starts, weights), generate
 
 
 @inlined
@@ -170,7 +125,7 @@ def _row_starts(lower: Array, count: int, n: int, starts: Array) -> None:
 def _interpolate(field: Array, starts: Array, weight: Array, i: int, pull: Array) -> None:
     x, y, z = weight[0, i], weight[1, i], weight[2, i]
     rows = (starts[0, i], starts[1, i], starts[2, i], starts[3, i])
-    run = _weighted_runs(field, rows, (f32(1) - x - y + x * y, y - x * y, x - x * y, x * y))
+    run = weighted_runs(field, rows, (f32(1) - x - y + x * y, y - x * y, x - x * y, x * y))
     pull[0, i] = run[0] + z * (run[3] - run[0])
     pull[1, i] = run[1] + z * (run[4] - run[1])
     pull[2, i] = run[2] + z * (run[5] - run[2])
@@ -187,8 +142,8 @@ def _kick_and_drift(
     kick: float,
     stride: float,
 ) -> None:
-    lower, weight = np.empty((3, _CHUNK), u32), np.empty((3, _CHUNK), f32)
-    starts, pull = np.empty((4, _CHUNK), u64), np.empty((3, _CHUNK), f32)
+    lower, weight = np.empty((3, _CHUNK), np.uint32), np.empty((3, _CHUNK), np.float32)
+    starts, pull = np.empty((4, _CHUNK), np.uint64), np.empty((3, _CHUNK), np.float32)
     for chunk in range(first, last, _CHUNK):
         count = min(_CHUNK, last - chunk)
         for axis in range(3):
@@ -196,7 +151,7 @@ def _kick_and_drift(
         _row_starts(lower, count, u64(cells), starts)
         for i in range(count):
             for corner in range(4):
-                _prefetch(field, starts[corner, i])
+                prefetch(field, starts[corner, i])
         for i in range(count):
             _interpolate(field, starts, weight, i, pull)
         for axis in range(3):

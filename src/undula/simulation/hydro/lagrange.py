@@ -1,10 +1,9 @@
 """The Lagrangian half of a sweep: faces move with the gas, and pressure does work."""
 
 import numpy as np
-from numpy import float32 as f32
 
 from undula.arrays import Array
-from undula.kernels import inlined
+from undula.kernels import f32, inlined
 from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.reconstruction import Six, face_excess, neighbours, weights
 from undula.simulation.hydro.workspace import get, put, span

@@ -6,10 +6,8 @@ Seventh order in space and time, within the monotonicity-preserving bounds of Su
 
 from typing import TypeAlias
 
-from numpy import float32 as f32
-
 from undula.arrays import Array
-from undula.kernels import inlined
+from undula.kernels import f32, inlined
 from undula.simulation.hydro.workspace import get
 
 Six: TypeAlias = tuple[float, float, float, float, float, float]

@@ -1,9 +1,7 @@
 """The Eulerian half of a sweep: the gas that has moved past each face changes cell."""
 
-from numpy import float32 as f32
-
 from undula.arrays import Array
-from undula.kernels import inlined
+from undula.kernels import f32, inlined
 from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.reconstruction import (
     Six,

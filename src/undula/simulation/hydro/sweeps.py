@@ -29,20 +29,20 @@ def advance(gas: Array, dt: float, axes: Sequence[int]) -> None:
 
 def _sweep_in_planes(start: int, stop: int, gas: Array, dt: float, axes: Sequence[int]) -> None:
     """Both sweeps of a plane are done while it is in the cache."""
-    work, sides = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[2:]
+    work, (rows, columns) = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[2:]
     for x in range(start, stop):
         for axis in axes:
             fields = np.array([0, 1 + axis, 1, 4 - axis, 4]) * gas[0].size + x * gas[0, 0].size
-            _sweep(gas.reshape(-1), fields, *sides, axis == 1, dt, work)
+            _sweep(gas.reshape(-1), fields, rows, columns, axis == 1, dt, work)
 
 
 def _sweep_along_x(start: int, stop: int, gas: Array, dt: float) -> None:
     """Neighbours in x compete for one cache set, so each plane is first copied out whole."""
-    work, sides = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[1::2]
-    plane = aligned_empty(5, *sides)
+    work, (rows, columns) = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[1::2]
+    plane = aligned_empty(5, rows, columns)
     for y in range(start, stop):
         plane[:] = gas[:, :, y]
-        _sweep(plane.reshape(-1), np.arange(5) * plane[0].size, *sides, True, dt, work)
+        _sweep(plane.reshape(-1), np.arange(5) * plane[0].size, rows, columns, True, dt, work)
         gas[:, :, y] = plane
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from undula.kernels import vector_pointer
+from undula.kernels import intrinsic, vector_pointer
 from undula.simulation.hydro.workspace import LANES
 
 

@@ -27,7 +27,7 @@ def atomic_rates(temperature: Array) -> AtomicRates:
     T = temperature[:, None]
     ionization, radiative = _collisional_ionization(T), _radiative_recombination(T)
     # Dielectronic recombination of HeII: Aldrovandi & Péquignot 1973. It radiates 40.7 eV.
-    dielectronic = [0, 1.9e-3, 0] * T**-1.5 * np.exp(-4.7e5 / T) * (1 + 0.3 * np.exp(-9.4e4 / T))
+    dielectronic = T**-1.5 * np.exp(-4.7e5 / T) * (1 + 0.3 * np.exp(-9.4e4 / T)) * [0, 1.9e-3, 0]
     lower_loss = _IONIZATION_ENERGY * ionization + _excitation_loss(T)
     upper_loss = 0.75 * BOLTZMANN * T * radiative + 40.7 * ELECTRON_VOLT * dielectronic
     upper_loss += _free_free_loss(T)
@@ -45,7 +45,7 @@ def _collisional_ionization(T: Array) -> Array:
     """Voronov 1997."""
     offset = np.array([0.232, 0.180, 0.265])
     u = _IONIZATION_ENERGY / (BOLTZMANN * T)
-    shape = (1 + [0, 0, 1] * np.sqrt(u)) * u ** [0.39, 0.35, 0.25] / (u + offset)
+    shape = (1 + np.sqrt(u) * [0, 0, 1]) * u ** [0.39, 0.35, 0.25] / (u + offset)
     return [2.91e-8, 1.75e-8, 2.05e-9] * shape * np.exp(-u)
 
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy import float32 as f32
 
 from undula.arrays import Array
-from undula.kernels import in_parallel, inlined, kernel
+from undula.kernels import f32, i32, in_parallel, inlined, kernel
 from undula.simulation.constants import KILOMETRE
 from undula.simulation.thermal.equilibrium import TEMPERATURES
 from undula.simulation.thermal.history import FIRST_LIGHT, ThermalHistory
@@ -24,7 +23,7 @@ _SUBSTEP = 0.008  # in ln a
 
 
 def _nodes(lowest: float, shift: int, count: int) -> Array:
-    bits = f32(lowest).view(np.int32) + (np.arange(count, dtype=np.int32) << shift)
+    bits = np.float32(lowest).view(np.int32) + (np.arange(count, dtype=np.int32) << shift)
     return bits.view(np.float32).astype(float)
 
 
@@ -81,9 +80,9 @@ def _to_cgs(z: float) -> float:
 @inlined
 def _locate(value: float, axis: tuple[float, int, int]) -> tuple[int, float]:
     lowest, shift, count = axis
-    bits = np.int32(f32(value).view(np.int32) - f32(lowest).view(np.int32))
+    bits = np.int32(np.float32(value).view(np.int32) - np.float32(lowest).view(np.int32))
     bits = min(max(bits, np.int32(0)), np.int32(((count - 1) << shift) - 1))
-    return np.int32(bits >> shift), f32(np.int32(bits & ((1 << shift) - 1))) * f32(0.5**shift)
+    return i32(bits >> shift), f32(np.int32(bits & ((1 << shift) - 1))) * f32(0.5**shift)
 
 
 @inlined

@@ -78,10 +78,11 @@ class Corrections:
 def training_set(plan: Plan, results: Results) -> TrainingSet:
     corrections = Corrections(plan, results)
     snapshots = [results(run)["snapshots"] for run in plan.main_runs]
-    thermal = {
-        name: np.array([[each[name] for each in run] for run in snapshots])
+    T0, gamma, u0 = (
+        np.array([[each[name] for each in run] for run in snapshots])
         for name in ("T0", "gamma", "u0")
-    }
+    )
+    errors = corrections.residuals().values()
     return TrainingSet(
         design=plan.design,
         bounds=DESIGN_BOX,
@@ -89,9 +90,8 @@ def training_set(plan: Plan, results: Results) -> TrainingSet:
         k_skm=corrections.k_skm,
         tau_eff=np.array([[each["rescalings"]["tau_eff"] for each in run] for run in snapshots]),
         p1d_kms=np.exp([corrections.corrected(run) for run in plan.main_runs]),
-        residual_covariance=sum(
-            np.tensordot(each, each, (0, 0)) / len(each)
-            for each in corrections.residuals().values()
-        ),
-        **thermal,
+        T0=T0,
+        gamma=gamma,
+        u0=u0,
+        residual_covariance=np.sum([np.tensordot(x, x, (0, 0)) / len(x) for x in errors], axis=0),
     )

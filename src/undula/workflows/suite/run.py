@@ -17,8 +17,9 @@ def run_suite(config: Configuration, out: str | Path, *, set: Overrides = ()) ->
     """Simulate what is missing from `out`, and return the path of the training set."""
     plan = Plan.parse(configuration.read(config, set))
     runs = plan.all_runs()
-    job = {"configuration": plan.model_dump(), "products": ["runs", TRAINING_SET]}
-    with output_folder(out, command="suite", **job) as folder:
+    with output_folder(
+        out, command="suite", configuration=plan.model_dump(), products=["runs", TRAINING_SET]
+    ) as folder:
         records, by_key = Records(folder / "runs"), {run.key: run for run in runs}
         records.complete(runs)
         stored = cache(lambda key: records.result(by_key[key]))
