@@ -48,5 +48,5 @@ def test_thermal_state_recovers_a_power_law_despite_shocked_gas(rng, spread):
 
 
 def test_uniform_gas_has_no_gamma():
-    with pytest.raises(UndulaError, match="too little gas"):
+    with pytest.raises(UndulaError, match="too uniform"):
         temperature_density_relation(np.ones(1000), np.ones(1000))

@@ -29,7 +29,7 @@ def write_snapshot(path: Path, snapshot: Snapshot) -> None:
             file.create_dataset(f"dataset_units/{name}_unit", data=1.0).attrs["unit"] = unit
         for name, (unit, convert) in _fields(snapshot).items():
             file.create_group(f"field_types/{name}").attrs.update(
-                field_name=name, field_units=unit, staggering=0
+                field_name=name, field_units=np.bytes_(unit), staggering=0
             )
             values = file.create_dataset(f"data/grid_0000000000/{name}", (n, n, n), np.float32)
             values.attrs["units"] = unit

@@ -6,8 +6,8 @@ from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.simulation.snapshot import Snapshot
 
-_LOW_DENSITY = 10**-0.5
-_HALF_BIN = 10**0.025
+_LOW_LOG_DENSITY = -0.5
+_HALF_BIN_DEX = 0.025
 _FEWEST_IN_BIN = 5
 _MOST_PLANES = 64
 
@@ -22,18 +22,16 @@ def thermal_state(snapshot: Snapshot) -> tuple[float, float]:
 def temperature_density_relation(overdensity: Array, temperature: Array) -> tuple[float, float]:
     """T₀ and γ, by the medians at log₁₀ Δ = 0 and −0.5.
 
-    If so few voids are that empty, the emptiest thousandth of the gas takes their place.
+    Where a bin is nearly empty, as in a very smooth model, the nearest gas takes its place.
     """
-    rank = max(len(overdensity) // 1000, _FEWEST_IN_BIN)
-    low = _LOW_DENSITY
-    if np.count_nonzero(overdensity < low) < rank:
-        low = float(np.partition(overdensity, rank)[rank])
-    points = []
-    for centre in (low, 1):
-        near = (overdensity > centre / _HALF_BIN) & (overdensity < centre * _HALF_BIN)
-        if near.sum() < _FEWEST_IN_BIN or low > 1 / _HALF_BIN**2:
-            raise UndulaError(f"too little gas near Δ = {centre:.2f} to measure T₀ and γ")
-        points.append(np.log([np.median(overdensity[near]), np.median(temperature[near])]))
-    (ln_low, ln_cold), (ln_mean, ln_warm) = np.array(points, float)
-    slope = (ln_warm - ln_cold) / (ln_mean - ln_low)
-    return float(np.exp(ln_warm - slope * ln_mean)), float(1 + slope)
+    log_density, points = np.log10(overdensity), []
+    fewest = max(len(overdensity) // 1000, _FEWEST_IN_BIN)
+    for centre in (_LOW_LOG_DENSITY, 0):
+        distance = np.abs(log_density - centre)
+        near = distance <= max(_HALF_BIN_DEX, np.partition(distance, fewest)[fewest])
+        points.append([np.median(log_density[near]), np.log10(np.median(temperature[near]))])
+    (low, cold), (mean, warm) = np.array(points, float)
+    if mean - low < 2 * _HALF_BIN_DEX:
+        raise UndulaError("the gas is too uniform to measure γ")
+    slope = (warm - cold) / (mean - low)
+    return float(10 ** (warm - slope * mean)), float(1 + slope)

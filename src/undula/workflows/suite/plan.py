@@ -24,6 +24,7 @@ DESIGN_BOX = {
     "z_rei": (6.0, 7.8),
     "T_rei": (1.5e4, 4e4),
 }
+BOX_HMPC = 10.0
 _WEAK_F = 0.4
 
 Pair = tuple[Settings, Settings]
@@ -33,14 +34,13 @@ Pair = tuple[Settings, Settings]
 class Plan(Options):
     """Three Latin hypercubes: over the whole box, at small f and logarithmic k_peak, and at f = 0.
 
-    Each point runs with `cells` in `box_hmpc`. A quarter of that box, at the same resolution and
+    Each point runs with `cells` in 10 Mpc/h. A quarter of that box, at the same resolution and
     at `fine_cells`, corrects its resolution. `anchors` points measure what error remains.
     """
 
     points: int = Field(68, ge=2, le=5000)
     weak_points: int = Field(24, ge=0, le=5000)
     lcdm_points: int = Field(12, ge=0, le=5000)
-    box_hmpc: float = Field(10.0, ge=10, le=10)
     cells: int = Field(192, ge=64, multiple_of=64)
     fine_cells: int = Field(128, ge=32, multiple_of=32)
     seed_cells: int = Field(128, ge=32, multiple_of=16)
@@ -85,12 +85,12 @@ class Plan(Options):
 
     def resolution_pair(self, run: Settings, part: int = 4) -> Pair:
         """In `1/part` of the box: the fine resolution, over the run's own."""
-        small = run.with_(box_hmpc=self.box_hmpc / part)
+        small = run.with_(box_hmpc=BOX_HMPC / part)
         return small.with_(cells=4 * self.fine_cells // part), small.with_(cells=self.cells // part)
 
     def convergence_pair(self, run: Settings) -> Pair:
         """Twice the fine resolution, over it."""
-        small = run.with_(box_hmpc=self.box_hmpc / 8)
+        small = run.with_(box_hmpc=BOX_HMPC / 8)
         return small.with_(cells=self.fine_cells), small.with_(cells=self.fine_cells // 2)
 
     def seed_pairs(self, anchor: int) -> list[Pair]:
@@ -102,7 +102,7 @@ class Plan(Options):
     def box_pairs(self) -> list[Pair]:
         """The baseline in twice the box with other seeds, over the suite's box and seed."""
         return [
-            (other.with_(box_hmpc=2 * self.box_hmpc, cells=2 * self.seed_cells), own)
+            (other.with_(box_hmpc=2 * BOX_HMPC, cells=2 * self.seed_cells), own)
             for other, own in self.seed_pairs(0)
         ]
 
@@ -121,7 +121,8 @@ class Plan(Options):
 
         return Settings.parse(
             {
-                **self.model_dump(include={"cells", "box_hmpc", "seed", "sightlines"}),
+                **self.model_dump(include={"cells", "seed", "sightlines"}),
+                "box_hmpc": BOX_HMPC,
                 "feature": {"model": "dao", **part("f", "k_peak", "A")},
                 "cosmology": part("n_s", "A_s", "xi"),
                 "heating": part("H_A", "H_S", "z_rei", "T_rei"),
