@@ -11,7 +11,8 @@ from undula.files.atomic import to_json
 from undula.files.output import versions
 from undula.report import wording
 from undula.report.page import CONTRIBUTORS, render
-from undula.report.sections import COLORS, Findings, Plot, Section, Table
+from undula.report.palette import COLORS
+from undula.report.sections import Findings, Plot, Section, Table
 
 
 def analysis_page(findings: Findings, configuration: Mapping[str, Any]) -> str:

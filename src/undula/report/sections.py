@@ -12,9 +12,6 @@ from undula.inference.chains import to_getdist
 from undula.inference.target import Samples
 from undula.probes.model import Model
 
-# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-
 
 @dataclass(frozen=True)
 class Findings:

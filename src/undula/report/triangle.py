@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from undula.report.sections import COLORS, Findings
+from undula.report.palette import COLORS
+from undula.report.sections import Findings
 
 _FILLS = ("#B3D5E8", "#4D9CC9")
 

@@ -66,7 +66,13 @@ class Analysis:
 
     @classmethod
     def read(cls, config: Configuration, overrides: Overrides = ()) -> Self:
-        keys = _Keys.parse(configuration.read(config, overrides, expand=_expand))
+        content = configuration.read(config, overrides, expand=_expand)
+        if "probes" not in content:
+            raise UndulaError(
+                f"an analysis needs the key `probes`, and this configuration has only "
+                f"{', '.join(map(str, content))}: see `undula examples dao`"
+            )
+        keys = _Keys.parse(content)
         feature = parse_feature(keys.feature)
         probes = tuple(parse_probe(name, options) for name, options in keys.probes.items())
         sampler = parse_sampler({"method": feature.default_sampler, **keys.sampler})

@@ -19,6 +19,7 @@ from undula.workflows import summary as summaries
 from undula.workflows.analysis import Analysis
 
 SUMMARY, REPORT, CHAIN = "summary.json", "report.html", "chains/chain"
+_CHECKED_DRAWS = 50
 _PRODUCTS = (SUMMARY, REPORT, *(CHAIN + suffix for suffix in (".txt", ".paramnames", ".ranges")))
 
 
@@ -62,6 +63,8 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
     """The posterior and its summary, with no file written."""
     model = model or analysis.model()
     rng = np.random.default_rng(analysis.seed)
+    # A prior that reaches past what a probe can predict is refused before any sampling.
+    model.check(model.prior().sample(rng, _CHECKED_DRAWS))
     samples = analysis.sampler.sample(model.target(), rng)
     with progress.task("Finding maxima"):
         fits = summaries.fits(model, analysis.sampler, samples, rng)

@@ -1,0 +1,113 @@
+"""The trained emulator of the flux power, and its file."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import numpy as np
+
+from undula.arrays import Array, Points
+from undula.emulator.domain import Domain
+from undula.emulator.process import Process
+from undula.errors import UndulaError
+from undula.files import hdf5
+
+PILOT_EMULATOR = Path(__file__).parent / "data" / "dao_pilot_emulator.h5"
+_FORMAT = ("flux emulator", 1)
+
+
+@dataclass(frozen=True)
+class FluxEmulator:
+    """A process and a training range for each redshift.
+
+    Attributes
+    ----------
+    k_skm
+        Shape (z, k): the simulations' own modes.
+    error_covariance
+        Shape (z, k, z, k). Times two standard deviations from `Process.predict`, it is the
+        covariance of the emulator's error in ln P, as cross-validation measured it.
+    residual_covariance
+        Shape (z, k, z, k): the fractional error of the simulations themselves.
+    provenance
+        The training set's checksum and size, the recipe, the folds and the seed.
+    """
+
+    redshifts: Array
+    k_skm: Array
+    processes: tuple[Process, ...]
+    domains: tuple[Domain, ...]
+    error_covariance: Array
+    residual_covariance: Array
+    provenance: dict[str, Any]
+
+    def predict(self, z: float, points: Points) -> tuple[Array, Array]:
+        """The flux power and its standard deviation in km/s, each of shape (points, k).
+
+        `points` holds f, k_peak, A, n_s, A_s, xi, T0, gamma, u0 and tau_eff.
+        """
+        i = self.index(z)
+        self.domains[i].check(points, f"at z = {z}")
+        log_power, deviation = self.processes[i].predict(points)
+        power = np.exp(log_power)
+        return power, power * np.outer(deviation, np.diag(self.error_covariance[i, :, i]) ** 0.5)
+
+    def index(self, z: float) -> int:
+        matches = np.flatnonzero(np.isclose(self.redshifts, z))
+        if not matches.size:
+            raise UndulaError(f"the emulator has no z = {z}, only {self.redshifts.tolist()}")
+        return int(matches[0])
+
+    @property
+    def checksum(self) -> str:
+        """Of the content, so that it does not depend on the HDF5 library."""
+        digest = hashlib.sha256(json.dumps(self.provenance, sort_keys=True).encode())
+        for name, array in sorted(self._arrays().items()):
+            digest.update(name.encode() + np.ascontiguousarray(array, dtype="<f8").tobytes())
+        return digest.hexdigest()
+
+    def save(self, path: Path) -> None:
+        with hdf5.writing(path, *_FORMAT) as file:
+            file.attrs.update(checksum=self.checksum, provenance=json.dumps(self.provenance))
+            file.update(self._arrays())
+
+    @classmethod
+    def load(cls, path: str | Path = PILOT_EMULATOR) -> Self:
+        with hdf5.reading(Path(path), *_FORMAT) as file:
+            content, header = _read_group(file), dict(file.attrs)
+        try:
+            emulator = cls._assemble(content, json.loads(header["provenance"]))
+            if emulator.checksum == header["checksum"]:
+                return emulator
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise UndulaError(f"{path} is damaged: its content does not match its checksum")
+
+    @classmethod
+    def _assemble(cls, content: dict[str, Any], provenance: dict[str, Any]) -> Self:
+        for name, kind in (("processes", Process), ("domains", Domain)):
+            content[name] = tuple(kind(**content[name][str(i)]) for i in range(len(content[name])))
+        return cls(**content, provenance=provenance)
+
+    def _arrays(self) -> dict[str, Array]:
+        content = asdict(self)
+        del content["provenance"]
+        return _flatten(content, "")
+
+
+def _flatten(tree: Any, path: str) -> dict[str, Array]:
+    if not isinstance(tree, Mapping | tuple):
+        return {path: tree}
+    branches = tree.items() if isinstance(tree, Mapping) else enumerate(tree)
+    return {k: v for name, part in branches for k, v in _flatten(part, f"{path}/{name}").items()}
+
+
+def _read_group(group: h5py.Group) -> dict[str, Any]:
+    return {
+        name: _read_group(item) if isinstance(item, h5py.Group) else item[()]
+        for name, item in group.items()
+    }

@@ -1,0 +1,64 @@
+"""The feature extractor: Appendix E of Yuan et al. 2026 (arXiv:2606.28482).
+
+The same functions run on JAX arrays to train, and on NumPy arrays to predict.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from undula.arrays import Array
+from undula.emulator.inputs import Inputs
+
+Weights: TypeAlias = dict[str, Array]
+
+LATENT_DIMENSIONS = 10
+_GATE_SCALE, _GATE_POWER = 0.02, 3
+_FILM_WIDTH = 4
+_INITIAL_SCATTER = 0.03
+_INITIAL_BIAS = 1.0
+
+
+def latent(weights: Weights, inputs: Inputs) -> Array:
+    """Shape (points, 10). At f = 0 it does not depend on k_peak or A."""
+    xp = inputs.f.__array_namespace__()
+    dao = xp.concat([inputs.f, gate(inputs.f) * inputs.shape], axis=1)
+    dao = _layer(weights, "dao_2", _layer(weights, "dao_1", dao))
+    setting = _layer(weights, "setting", inputs.setting)
+    return _layer(weights, "merge", xp.concat([film(weights, dao, inputs.f), setting], axis=1))
+
+
+def gate(f: Array) -> Array:
+    """Equation 8."""
+    return -f.__array_namespace__().expm1(-((f / _GATE_SCALE) ** _GATE_POWER))
+
+
+def film(weights: Weights, features: Array, f: Array) -> Array:
+    """Equation 9. Its small network has no biases, so at f = 0 it is the identity."""
+    hidden = f.__array_namespace__().tanh(f @ weights["film_hidden"])
+    return (1 + hidden @ weights["film_scale"]) * features + hidden @ weights["film_shift"]
+
+
+def initial_weights(rng: np.random.Generator) -> Weights:
+    """A network that passes each input to a latent dimension of its own, almost linearly.
+
+    Training then starts from an ordinary GP, and bends its space only where the suite insists.
+    """
+    merge = np.zeros((8 + 16, LATENT_DIMENSIONS))
+    merge[[0, 1, 2, *range(8, 15)], range(LATENT_DIMENSIONS)] = 1
+    weights = {
+        "dao_1": np.eye(3, 16) * np.array([[3], [0.5], [0.5]]),
+        "dao_2": np.eye(16, 8),
+        "setting": np.eye(7, 16),
+        "merge": merge,
+    }
+    for name, matrix in list(weights.items()):
+        weights[f"{name}_bias"] = np.full(matrix.shape[1], _INITIAL_BIAS)
+    weights["film_hidden"] = np.linspace(0.5, 3, _FILM_WIDTH)[None]
+    weights["film_scale"] = weights["film_shift"] = np.zeros((_FILM_WIDTH, 8))
+    return {name: w + rng.normal(0, _INITIAL_SCATTER, w.shape) for name, w in weights.items()}
+
+
+def _layer(weights: Weights, name: str, x: Array) -> Array:
+    xp = x.__array_namespace__()
+    return xp.log1p(xp.exp(x @ weights[name] + weights[f"{name}_bias"]))

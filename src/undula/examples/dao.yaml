@@ -1,0 +1,10 @@
+# Dark acoustic oscillations against the Lyman-alpha forest of Boera et al. 2019
+feature: {model: dao}
+probes:
+  boera2019:
+    noise: false      # true fits left-over noise, a_n, at each redshift
+    k_max_skm: 0.2    # 0.13 leaves out the last two bins
+# priors:
+#   k_peak: {log_uniform: [0.2, 50]}
+sampler: {method: emcee}
+seed: 0

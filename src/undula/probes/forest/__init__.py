@@ -1,0 +1,1 @@
+"""The Lyman-α forest: measured 1D flux power against the emulator."""

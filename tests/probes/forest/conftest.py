@@ -1,0 +1,9 @@
+import pytest
+
+from undula.probes.forest.measurement import boera2019
+
+
+@pytest.fixture(scope="session")
+def boera(public_data):
+    public_data("boera2019")
+    return boera2019()
