@@ -8,7 +8,8 @@ from shared import binned, evolved, reference, save
 from undula.report.palette import COLORS
 from undula.simulation.initial_conditions import initial_state
 from undula.simulation.settings import Settings
-from undula.spectra.flux_power import fiducial_tau_eff, flux_power
+from undula.spectra.flux_power import flux_power
+from undula.spectra.mean_flux import fiducial_tau_eff
 from undula.spectra.sightlines import box_kms, optical_depths
 
 BASE = Settings(heating={"table": "hm12", "z_rei": None}, sightlines=4096)

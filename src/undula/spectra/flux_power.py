@@ -9,17 +9,14 @@ from scipy.optimize import brentq
 
 from undula.arrays import Array
 from undula.errors import UndulaError
+from undula.kernels import in_parallel, kernel
+from undula.spectra.exponential import decay
 
 LARGEST_K_SKM = 0.3
 # Flux is summed over this many pixels before its transform. Aliases then come from above
 # 1.2 s/km, where thermal broadening has left no power.
 _PIXELS_PER_BIN = 4
 _SIGHTLINES_AT_ONCE = 32
-
-
-def fiducial_tau_eff(z: float | Array) -> float | Array:
-    """Boera et al. 2019."""
-    return 0.0014 * (1 + z) ** 4
 
 
 @dataclass(frozen=True)
@@ -35,8 +32,6 @@ class FluxPower:
 
 def flux_power(depth: Array, box_kms: float, tau_eff: Sequence[float] | Array) -> FluxPower:
     """The power of F/⟨F⟩ − 1, from float32 optical depths of shape (sightlines, pixels)."""
-    from undula.kernels import in_parallel
-
     values, counts = _histogram(depth)
 
     def mean_flux(scale: float) -> float:
@@ -63,7 +58,6 @@ def flux_power(depth: Array, box_kms: float, tau_eff: Sequence[float] | Array) -
 
 def _histogram(depth: Array) -> tuple[Array, Array]:
     """Bins 0.4% wide, by the leading bits: they give any mean flux to a part in a million."""
-    from undula.kernels import in_parallel
 
     def count(start: int, stop: int) -> Array:
         counts = np.zeros(1 << 17, np.int64)
@@ -87,9 +81,21 @@ def _summed_power(
     sums = np.empty((stop - start, len(scales), modes))
     for chunk in range(start, stop):
         raw = depth[chunk * _SIGHTLINES_AT_ONCE : (chunk + 1) * _SIGHTLINES_AT_ONCE]
-        by_bin = np.array(raw.reshape(len(raw), -1, binning).transpose(2, 0, 1), float, order="C")
-        flux = np.array([np.exp(-scale * by_bin).sum(axis=0) for scale in scales])
+        by_bin = np.ascontiguousarray(raw.reshape(-1, binning).T)
+        flux = _binned_flux(by_bin, scales.astype(np.float32)).reshape(len(scales), len(raw), -1)
         amplitude = fft.rfft(flux)[..., :modes]
-        sums[chunk - start] = (amplitude.real**2 + amplitude.imag**2).sum(axis=1)
-        sums[chunk - start, :, 0] = amplitude[..., 0].real.sum(axis=1)
+        sums[chunk - start] = (amplitude.real**2 + amplitude.imag**2).sum(axis=1, dtype=float)
+        sums[chunk - start, :, 0] = amplitude[..., 0].real.sum(axis=1, dtype=float)
     return sums
+
+
+@kernel
+def _binned_flux(by_bin: Array, scales: Array) -> Array:
+    """For each scale, the sum over the first axis of exp(−scale × depth)."""
+    flux = np.zeros((len(scales), by_bin.shape[1]), np.float32)
+    for row in range(len(scales)):
+        scale = scales[row]
+        for pixel in range(len(by_bin)):
+            for i in range(by_bin.shape[1]):
+                flux[row, i] += decay(scale * by_bin[pixel, i])
+    return flux

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from undula.simulation.snapshot import Snapshot
-from undula.spectra.flux_power import fiducial_tau_eff, flux_power
+from undula.spectra.flux_power import flux_power
+from undula.spectra.mean_flux import fiducial_tau_eff
 from undula.spectra.sightlines import box_kms, optical_depths
 from undula.spectra.thermal_state import thermal_state
 

@@ -1,6 +1,7 @@
 """One simulation, from its settings or its checkpoint to its measurements."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from time import monotonic, process_time
 from typing import Any
@@ -23,6 +24,8 @@ RESULT_FORMAT = 1
 CHECKPOINT_SECONDS = 300.0
 _BYTES_PER_CELL = 72
 _BYTES_PER_PROCESS = 5e8
+# A point of a suite runs several boxes in a row with the same history.
+_thermal_history = lru_cache(maxsize=4)(ThermalHistory)
 
 
 def run_box(
@@ -36,7 +39,7 @@ def run_box(
     require_room(settings)
     started = process_time()
     with progress.task(f"Simulating {settings.box_hmpc:g} Mpc/h at {settings.cells}³") as report:
-        history = ThermalHistory(settings.cosmology, settings.heating)
+        history = _thermal_history(settings.cosmology, settings.heating)
         if checkpoint_path.exists():
             state, result = checkpoint.load(checkpoint_path, settings)
         else:

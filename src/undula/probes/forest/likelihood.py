@@ -15,7 +15,7 @@ from undula.probes.base import Probe
 from undula.probes.forest.binning import averaging_matrix, binned_covariance
 from undula.probes.forest.measurement import RedshiftBin
 from undula.probes.forest.priors import Nuisances, at
-from undula.spectra.flux_power import fiducial_tau_eff
+from undula.spectra.mean_flux import fiducial_tau_eff
 
 # Each point has its own covariance matrix. This many fit in a processor's cache.
 _CHUNK = 128

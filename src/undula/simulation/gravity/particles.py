@@ -6,7 +6,7 @@ A position is a 32-bit fraction of the box: it wraps by itself, and is as precis
 import numpy as np
 
 from undula.arrays import Array
-from undula.kernels import f32, in_parallel, inlined, kernel, u32, u64
+from undula.kernels import f32, i32, in_parallel, inlined, kernel, u32, u64
 from undula.simulation.gravity.instructions import prefetch, weighted_runs
 
 BOX_UNITS = 2.0**32
@@ -52,7 +52,7 @@ def _bracket(
     half_cell = u32(2**31 // cells)
     for i in range(count):
         scaled = u64(u32(positions[u64(first + i)] - half_cell)) * u64(u32(cells))
-        lower[i], weight[i] = scaled >> u64(32), f32(u32(scaled)) * f32(1 / BOX_UNITS)
+        lower[i], weight[i] = scaled >> u64(32), f32(i32(u32(scaled) >> 1)) * f32(2 / BOX_UNITS)
 
 
 @inlined
@@ -113,12 +113,15 @@ def _deposit(
 @inlined
 def _row_starts(lower: Array, count: int, n: int, starts: Array) -> None:
     """Where the four rows of the field around each particle hold its two cells along z."""
-    row = n + u64(ROW_PADDING)
-    for corner in range(4):
-        for i in range(count):
-            x, y = u64(lower[0, i]), u64(lower[1, i])
-            x, y = _above(x, n) if corner & 2 else x, _above(y, n) if corner & 1 else y
-            starts[corner, i] = u64(3) * ((x * n + y) * row + lower[2, i])
+    # Few processors multiply vectors of 64-bit integers, so every factor is cut to 32.
+    length, last = u64(u32(3 * (n + ROW_PADDING))), u32(n - 1)
+    for i in range(count):
+        x, y, z = lower[0, i], lower[1, i], u64(u32(3 * lower[2, i]))
+        next_x, next_y = u32(0) if x == last else u32(x + 1), u32(0) if y == last else u32(y + 1)
+        starts[0, i] = u64(u32(x * u32(n) + y)) * length + z
+        starts[1, i] = u64(u32(x * u32(n) + next_y)) * length + z
+        starts[2, i] = u64(u32(next_x * u32(n) + y)) * length + z
+        starts[3, i] = u64(u32(next_x * u32(n) + next_y)) * length + z
 
 
 @inlined
@@ -148,7 +151,7 @@ def _kick_and_drift(
         count = min(_CHUNK, last - chunk)
         for axis in range(3):
             _bracket(positions[axis], chunk, count, cells, lower[axis], weight[axis])
-        _row_starts(lower, count, u64(cells), starts)
+        _row_starts(lower, count, cells, starts)
         for i in range(count):
             for corner in range(4):
                 prefetch(field, starts[corner, i])

@@ -5,7 +5,13 @@ import numpy as np
 from undula.arrays import Array
 from undula.kernels import f32, inlined
 from undula.simulation.hydro import workspace as w
-from undula.simulation.hydro.reconstruction import Six, face_excess, neighbours, weights
+from undula.simulation.hydro.reconstruction import (
+    face_excess,
+    keep_weights,
+    kept_weights,
+    neighbours,
+    weights,
+)
 from undula.simulation.hydro.workspace import get, put, span
 
 ADIABATIC_INDEX = 5 / 3
@@ -18,24 +24,12 @@ def sound_speed(energy: float) -> float:
 
 
 @inlined
-def _at_faces(work: Array, row: int, i: int, weight: Six) -> tuple[float, float]:
-    own = get(work, row, i, 0)
+def _at_faces(work: Array, row: int, i: int) -> tuple[float, float]:
+    """At a cell's lower and upper faces, averaged over what sound reaches in the step."""
+    own, weight = get(work, row, i, 0), kept_weights(work, i)
     excess = neighbours(work, row, i, True, own)
-    return own + face_excess(excess[::-1], weight, f32(2)), own + face_excess(
-        excess, weight, f32(2)
-    )
-
-
-@inlined
-def _face_states(work: Array, i: int, dt: float) -> None:
-    """Velocity and pressure at a cell's faces, averaged over what sound reaches in `dt`."""
-    weight = weights(min(get(work, w.SOUND_SPEED, i, 0) * dt, f32(1)))
-    lower, upper = _at_faces(work, w.ALONG, i, weight)
-    put(work, w.LOWER_VELOCITY, i, lower)
-    put(work, w.UPPER_VELOCITY, i, upper)
-    lower, upper = _at_faces(work, w.PRESSURE, i, weight)
-    put(work, w.LOWER_PRESSURE, i, max(lower, f32(0)))
-    put(work, w.UPPER_PRESSURE, i, max(upper, f32(0)))
+    lower, upper = face_excess(excess[::-1], weight, f32(2)), face_excess(excess, weight, f32(2))
+    return own + lower, own + upper
 
 
 @inlined
@@ -77,8 +71,15 @@ def lagrangian_step(work: Array, cells: int, dt: float) -> None:
         energy = get(work, w.ENERGY, i, 0)
         put(work, w.PRESSURE, i, f32(ADIABATIC_INDEX - 1) * get(work, w.DENSITY, i, 0) * energy)
         put(work, w.SOUND_SPEED, i, sound_speed(energy))
+        keep_weights(work, i, weights(min(sound_speed(energy) * dt, f32(1))), f32(1))
     for i in span(cells, 6):
-        _face_states(work, i, dt)
+        lower, upper = _at_faces(work, w.ALONG, i)
+        put(work, w.LOWER_VELOCITY, i, lower)
+        put(work, w.UPPER_VELOCITY, i, upper)
+    for i in span(cells, 6):
+        lower, upper = _at_faces(work, w.PRESSURE, i)
+        put(work, w.LOWER_PRESSURE, i, max(lower, f32(0)))
+        put(work, w.UPPER_PRESSURE, i, max(upper, f32(0)))
     for i in span(cells, 5):
         _solve_riemann(work, i, dt)
     for i in span(cells, 4):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from undula.arrays import Array
 from undula.kernels import f32, inlined
-from undula.simulation.hydro.workspace import get
+from undula.simulation.hydro.workspace import WEIGHTS, get, put
 
 Six: TypeAlias = tuple[float, float, float, float, float, float]
 """Values for the cells 3, 2 and 1 behind a cell, then 1, 2 and 3 ahead, towards the face."""
@@ -64,8 +64,26 @@ def product(a: Six, b: Six) -> Six:
 
 
 @inlined
-def scaled(a: Six, factor: float) -> Six:
-    return product(a, (factor, factor, factor, factor, factor, factor))
+def keep_weights(work: Array, i: int, weight: Six, factor: float) -> None:
+    """Several fields share these. A loop for each field then fits in the registers."""
+    put(work, WEIGHTS, i, factor * weight[0])
+    put(work, WEIGHTS + 1, i, factor * weight[1])
+    put(work, WEIGHTS + 2, i, factor * weight[2])
+    put(work, WEIGHTS + 3, i, factor * weight[3])
+    put(work, WEIGHTS + 4, i, factor * weight[4])
+    put(work, WEIGHTS + 5, i, factor * weight[5])
+
+
+@inlined
+def kept_weights(work: Array, i: int) -> Six:
+    return (
+        get(work, WEIGHTS, i, 0),
+        get(work, WEIGHTS + 1, i, 0),
+        get(work, WEIGHTS + 2, i, 0),
+        get(work, WEIGHTS + 3, i, 0),
+        get(work, WEIGHTS + 4, i, 0),
+        get(work, WEIGHTS + 5, i, 0),
+    )
 
 
 @inlined
@@ -76,7 +94,9 @@ def minmod(a: float, b: float) -> float:
 
 @inlined
 def _face_curvature(a: float, b: float) -> float:
-    return minmod(minmod(a, b), minmod(f32(4) * a - b, f32(4) * b - a))
+    """The minmod of a, b, 4a − b and 4b − a, in half the operations."""
+    low, high = min(a, b), max(a, b)
+    return max(min(low, f32(4) * low - high), min(max(high, f32(4) * high - low), f32(0)))
 
 
 @inlined

@@ -4,12 +4,12 @@ from undula.arrays import Array
 from undula.kernels import f32, inlined
 from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.reconstruction import (
-    Six,
     face_excess,
+    keep_weights,
+    kept_weights,
     minmod,
     neighbours,
     product,
-    scaled,
     steepness,
     upwind,
     weights,
@@ -47,41 +47,40 @@ def _outflow(work: Array, row: int, i: int, upward: bool) -> float:
 
 
 @inlined
-def _mass_flux(work: Array, i: int) -> float:
+def _mass_flux(work: Array, i: int) -> None:
     swept = get(work, w.FACE_SWEPT, i, 0)
-    upward = swept > 0
+    upward, weight = swept > 0, weights(abs(swept))
     own = upwind(work, w.DENSITY, i, upward, 0)
     lost = min(_outflow(work, w.FACE_SWEPT, i, upward), f32(0.999))
     excess = neighbours(work, w.DENSITY, i, upward, own)
-    density = own + face_excess(excess, weights(abs(swept)), steepness(abs(swept)))
+    density = own + face_excess(excess, weight, steepness(abs(swept)))
     # Neither the part that leaves nor the part that stays may be nearly empty.
     densest = own * (_LEAST_KEPT + (f32(1) - _LEAST_KEPT) / max(lost, f32(0.1)))
-    return swept * min(max(density, _LEAST_KEPT * own), densest)
+    density = min(max(density, _LEAST_KEPT * own), densest)
+    put(work, w.MASS_FLUX, i, swept * density)
+    by_mass = product(weight, neighbours(work, w.DENSITY, i, upward, f32(0)))
+    keep_weights(work, i, by_mass, f32(1) / density)
 
 
 @inlined
-def _carry(work: Array, row: int, i: int, upward: bool, weight: Six, steep: float) -> float:
-    own = upwind(work, row, i, upward, 0)
-    return own + face_excess(neighbours(work, row, i, upward, own), weight, steep)
-
-
-@inlined
-def _carried_means(work: Array, i: int) -> None:
-    """Means by mass, of differences from the upwind cell, so a uniform velocity stays uniform."""
-    swept = get(work, w.FACE_SWEPT, i, 0)
-    upward = swept > 0
-    per_density = abs(swept) / max(abs(get(work, w.MASS_FLUX, i, 0)), _TINY)
-    weight = product(weights(abs(swept)), neighbours(work, w.DENSITY, i, upward, f32(0)))
-    weight = scaled(weight, per_density)
+def _carried_steepness(work: Array, i: int) -> float:
+    upward = get(work, w.FACE_SWEPT, i, 0) > 0
     lost = _outflow(work, w.MASS_FLUX, i, upward) / upwind(work, w.DENSITY, i, upward, 0)
-    steep = steepness(min(lost, f32(1)))
-    put(work, w.CARRIED + w.ALONG, i, _carry(work, w.ALONG, i, upward, weight, steep))
-    put(work, w.CARRIED + w.ACROSS_1, i, _carry(work, w.ACROSS_1, i, upward, weight, steep))
-    put(work, w.CARRIED + w.ACROSS_2, i, _carry(work, w.ACROSS_2, i, upward, weight, steep))
-    energy = _carry(work, w.ENERGY, i, upward, weight, steep)
-    own = upwind(work, w.ENERGY, i, upward, 0)
-    hottest = own * (f32(1) + (f32(1) - _LEAST_KEPT) * steep)
-    put(work, w.CARRIED + w.ENERGY, i, min(max(energy, _LEAST_KEPT * own), hottest))
+    return steepness(min(lost, f32(1)))
+
+
+@inlined
+def _carry(work: Array, row: int, cells: int, positive: bool) -> None:
+    """Means by mass, of differences from the upwind cell, so a uniform velocity stays uniform."""
+    for i in span(cells, 1):
+        upward, steep = get(work, w.FACE_SWEPT, i, 0) > 0, get(work, w.STEEPNESS, i, 0)
+        own = upwind(work, row, i, upward, 0)
+        excess = neighbours(work, row, i, upward, own)
+        mean = own + face_excess(excess, kept_weights(work, i), steep)
+        if positive:
+            largest = own * (f32(1) + (f32(1) - _LEAST_KEPT) * steep)
+            mean = min(max(mean, _LEAST_KEPT * own), largest)
+        put(work, w.CARRIED + row, i, mean)
 
 
 @inlined
@@ -126,8 +125,12 @@ def remap(work: Array, cells: int, dt: float) -> None:
     for i in span(cells, 3):
         put(work, w.FACE_SWEPT, i, _swept_fraction(work, i, dt))
     for i in span(cells, 2):
-        put(work, w.MASS_FLUX, i, _mass_flux(work, i))
+        _mass_flux(work, i)
     for i in span(cells, 1):
-        _carried_means(work, i)
+        put(work, w.STEEPNESS, i, _carried_steepness(work, i))
+    _carry(work, w.ALONG, cells, False)
+    _carry(work, w.ACROSS_1, cells, False)
+    _carry(work, w.ACROSS_2, cells, False)
+    _carry(work, w.ENERGY, cells, True)
     for i in span(cells, 0):
         _update(work, i)

@@ -5,6 +5,7 @@ LLVM unrolls so short a loop into scalar moves, which then take a third of a swe
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -38,11 +39,20 @@ def move_tile(
 
 
 def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
-    """Four perfect shuffles of sixteen rows are a transposition."""
-    half, mask = LANES // 2, ir.VectorType(ir.IntType(32), LANES)
-    zips = [mask([first + i // 2 + i % 2 * LANES for i in range(LANES)]) for first in (0, half)]
-    for _ in range(LANES.bit_length() - 1):
-        rows = [
-            builder.shuffle_vector(rows[i], rows[i + half], z) for i in range(half) for z in zips
-        ]
+    """Within blocks of 4 × 4, then among them: processors have an instruction for each zip."""
+    place = np.arange(LANES).reshape(4, 4)
+    for groups in (place, place.T):
+        halves = np.stack([groups, groups + LANES], axis=-1).reshape(4, 2, 4).swapaxes(0, 1)
+        masks = np.empty((2, LANES), int)
+        masks[:, groups] = halves
+        zips = [ir.VectorType(ir.IntType(32), LANES)(mask) for mask in masks.tolist()]
+        rows = list(rows)
+        for group in groups:
+            four = [rows[i] for i in group]
+            for _ in range(2):
+                four = [
+                    builder.shuffle_vector(four[i], four[i + 2], z) for i in (0, 1) for z in zips
+                ]
+            for i, row in zip(group, four, strict=True):
+                rows[i] = row
     return rows

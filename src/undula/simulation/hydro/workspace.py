@@ -23,7 +23,9 @@ FACE_VELOCITY, FACE_PRESSURE, FACE_SWEPT, MASS_FLUX = 7, 8, 9, 10
 CARRIED = 10
 # A cell's velocity and pressure at its two faces. They are spent before those rows are needed.
 UPPER_VELOCITY, UPPER_PRESSURE, LOWER_VELOCITY, LOWER_PRESSURE = range(11, 15)
-ROWS = 15
+# Six rows of weights for a cell's neighbours, and a limit on the slope that they give.
+WEIGHTS, STEEPNESS = 15, 21
+ROWS = 22
 # The padding keeps rows from landing on the same cache sets.
 ROW_LENGTH = (MAX_CELLS + 2 * GHOSTS + 3) * LANES
 
