@@ -19,12 +19,12 @@ from undula.cosmology.cmb import (
     camb_parameters,
     spectra_of,
 )
-from undula.cosmology.cmb_response import BASELINE_ACCURACY
+from undula.cosmology.cmb_response import BASELINE_ACCURACY, KERNEL_ACCURACY
 from undula.workflows.analysis import Analysis
 
 K_MPC = np.geomspace(1e-6, 100, 400_000)
 # Every multipole, and lensing at every angle.
-EVERYWHERE = {"lSampleBoost": 50, "AccurateBB": True}
+EVERYWHERE = KERNEL_ACCURACY | {"BesselBoost": 1, "AccurateBB": True}
 RNG = np.random.default_rng(0)
 
 
@@ -148,7 +148,7 @@ def background(tensors):
         values = point_at(points | model.feature.derived(points), row)
         cosmology = CmbCosmology(**{each.name: values[each.name] for each in fields(BASELINE)})
         plain = spectra_of(camb.get_results(camb_parameters(cosmology, **BASELINE_ACCURACY)))
-        results = camb.get_results(camb_parameters(cosmology, BesselBoost=0.5, **EVERYWHERE))
+        results = camb.get_results(camb_parameters(cosmology, **EVERYWHERE))
         here = concatenate([select(points, [row]) | dip for dip in dips])
         chi2 = np.array(
             [direct(model, select(here, [i]), results, tensors, cosmology, plain) for i in range(3)]

@@ -9,14 +9,16 @@ from undula import progress
 from undula.arrays import Array
 from undula.cosmology.cmb import LMAX, camb_parameters, spectra_of, stored
 from undula.cosmology.cmb_lensing import lensed_changes
+from undula.errors import UndulaError
 
 # From lSampleBoost = 50 CAMB stops interpolating in ℓ, which would erase fast features. A feature
 # is a small change, so its kernel can do with coarser tables of Bessel functions than usual.
-KERNEL_ACCURACY = {"lSampleBoost": 50, "BesselBoost": 0.5}
+# The usual step in k would alias dips earlier than τ = −2700, and this one reaches −9500.
+KERNEL_ACCURACY = {"lSampleBoost": 50, "BesselBoost": 0.5, "IntkAccuracyBoost": 1.4}
 # The baseline's error enters Δχ² at first order: by up to 0.3 at CAMB's usual accuracy.
 BASELINE_ACCURACY = {"AccuracyBoost": 2, "lAccuracyBoost": 2, "lSampleBoost": 4}
 
-NAME = "response-v2"
+NAME = "response-v3"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def _compute() -> dict[str, Array]:
 def _unlensed_kernel(results: Any) -> tuple[Array, Array]:
     """The terms of CAMB's own sum over k."""
     transfer = results.get_cmb_transfer_data()
+    if np.any(np.diff(transfer.L) != 1):
+        raise UndulaError("this version of CAMB does not compute every multipole: install 2.1")
     k, ell = np.array(transfer.q), transfer.L[:, None].astype(float)
     weight = 2 * results.Params.scalar_power(k) * np.gradient(k) / k
     temperature, polarization, potential = transfer.delta_p_l_k
