@@ -50,7 +50,7 @@ def test_search_of_the_mocks_reaches_the_same_maxima(reconstruction):
 def test_resumes_to_the_same_result_and_refuses_another_job(reconstruction):
     out, result = reconstruction
     page = (out / "report.html").read_text()
-    assert page.count("<img") == 6
+    assert page.count("<img") == 7
     (out / "reconstruction.json").unlink()
     again = undula.reconstruct("sound-speed", out, max_nodes=2, mocks=100, set=QUICK)
     assert again["models"] == result["models"]

@@ -1,4 +1,4 @@
-"""`undula simulate`, `undula suite` and `undula compare`."""
+"""`undula simulate` and `undula compare`."""
 
 from pathlib import Path
 
@@ -24,19 +24,6 @@ def simulate(config: Config, /, *, out: Path, seed: int | None = None, set: Set 
     for each in result["snapshots"]:
         print("{z:<6}{T0:<9.0f}{gamma:<8.3f}{u0:<13.2f}{raw_mean_flux:.3f}".format(**each))
     print(f"\n{result['steps']} steps, {result['cpu_seconds']:.1f} CPU s: {out / 'result.json'}")
-
-
-@app.command
-def suite(config: Config, /, *, out: Path, set: Set = ()) -> None:
-    """Run the simulations of a DAO training set, and correct them.
-
-    Parameters
-    ----------
-    out
-        The folder for the results. The same command again runs only what is missing there.
-    """
-    with progress.shown():
-        print(undula.run_suite(config, out, set=set))
 
 
 @app.command

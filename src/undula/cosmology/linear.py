@@ -8,13 +8,15 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from undula.arrays import Array
-from undula.cosmology.background import CMB_TEMPERATURE_K, Cosmology
+from undula.cosmology.background import CMB_TEMPERATURE_K, STANDARD_N_EFF, Cosmology
 from undula.files import cache
 
 START_REDSHIFT = 99.0
 _PIVOT_MPC = 0.05
 _CAMB_K_MAX_MPC = 100.0
 _SMALLEST_K_HMPC, _LARGEST_K_HMPC = 1e-3, 1e5
+# CAMB takes longer than a small simulation, so a suite interpolates between a few runs of it.
+_N_EFF_STEP = 0.14
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,23 @@ class LinearModes:
 
 
 def linear_modes(cosmology: Cosmology) -> LinearModes:
-    k_known, *columns = _transfer_functions(cosmology)
     k = np.geomspace(_SMALLEST_K_HMPC, _LARGEST_K_HMPC, 4000)
+    below, share = divmod((cosmology.n_eff - STANDARD_N_EFF) / _N_EFF_STEP, 1)
+    dark, gas, dark_rate, gas_rate = np.sum(
+        [
+            weight * _extended(k, _transfer_functions(cosmology, int(node)))
+            for node, weight in ((below, 1 - share), (below + 1, share))
+            if weight > 0
+        ],
+        axis=0,
+    )
+    curvature = cosmology.A_s * (k * cosmology.h / _PIVOT_MPC) ** (cosmology.n_s - 1)
+    scale = np.sqrt(2 * np.pi**2 * curvature / k**3)
+    return LinearModes(k, Species(scale * gas, gas_rate), Species(scale * dark, dark_rate))
+
+
+def _extended(k: Array, table: Array) -> Array:
+    k_known, *columns = table
     within = np.log(np.minimum(k, k_known[-1]))
     spline = CubicSpline(np.log(k_known), columns, axis=1)
     dark, gas, dark_rate, gas_rate = spline(within)
@@ -45,22 +62,18 @@ def linear_modes(cosmology: Cosmology) -> LinearModes:
     unfiltered = np.interp(k_known[-1] / 30, k, gas / dark)
     filtering = (unfiltered * dark / gas - 1) * np.exp(2 * beyond)
     dark = dark + spline(within[-1], 1)[0] * beyond
-    gas = unfiltered * dark / (1 + filtering)
-    curvature = cosmology.A_s * (k * cosmology.h / _PIVOT_MPC) ** (cosmology.n_s - 1)
-    scale = np.sqrt(2 * np.pi**2 * curvature / k**3)
-    return LinearModes(k, Species(scale * gas, gas_rate), Species(scale * dark, dark_rate))
+    return np.array([dark, unfiltered * dark / (1 + filtering), dark_rate, gas_rate])
 
 
-def _transfer_functions(cosmology: Cosmology) -> Array:
+def _transfer_functions(cosmology: Cosmology, node: int) -> Array:
     """Rows: k in h/Mpc; δ per unit curvature of dark matter and gas; their growth rates."""
-    key = "_".join(
-        repr(x) for x in (cosmology.omega_b, cosmology.omega_c, cosmology.h, cosmology.xi)
-    )
-    name = f"linear/v2_camb{version('camb')}_{key}.npy"
-    return np.load(cache.cached(name, lambda path: _run_camb(cosmology, path)))
+    n_eff = STANDARD_N_EFF + node * _N_EFF_STEP
+    key = "_".join(repr(x) for x in (cosmology.omega_b, cosmology.omega_c, cosmology.h, n_eff))
+    name = f"linear/v3_camb{version('camb')}_{key}.npy"
+    return np.load(cache.cached(name, lambda path: _run_camb(cosmology, n_eff, path)))
 
 
-def _run_camb(cosmology: Cosmology, path: Path) -> None:
+def _run_camb(cosmology: Cosmology, n_eff: float, path: Path) -> None:
     import camb
 
     parameters = camb.set_params(
@@ -68,7 +81,7 @@ def _run_camb(cosmology: Cosmology, path: Path) -> None:
         ombh2=cosmology.omega_b,
         omch2=cosmology.omega_c,
         TCMB=CMB_TEMPERATURE_K,
-        nnu=cosmology.n_eff,
+        nnu=n_eff,
         mnu=0,
         num_massive_neutrinos=0,
         WantCls=False,

@@ -1,5 +1,7 @@
 """Planck's residuals, with the best fit's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,12 +18,17 @@ _LAST_SHOWN = {"TT": 2000, "TE": 1500, "EE": 1200}
 
 def sections(findings: Findings) -> list[Section]:
     probe = next(probe for probe in findings.model.probes if isinstance(probe, CmbProbe))
-    names = probe.selection.spectra
-    if not names:
-        return []
+    selection = probe.selection
     plain_point = batch_of_one(findings.summary["featureless"]["parameters"])
     plain = probe.spectra(plain_point, featureless=True)[0]
     best = probe.spectra(batch_of_one(findings.summary["modes"][0]["parameters"]))[0]
+    plots = [_high_multipoles(selection.spectra, plain, best)] if selection.spectra else []
+    if selection.single_low_multipoles:
+        plots.append(_low_multipoles(plain[0], best[0]))
+    return [Section("Residuals", plots)] if plots else []
+
+
+def _high_multipoles(names: Sequence[str], plain: Array, best: Array) -> Plot:
     figure = Figure(figsize=(7, 0.6 + 1.9 * len(names)), layout="constrained")
     panels = figure.subplots(len(names), squeeze=False)[:, 0]
     for axes, name in zip(panels, names, strict=True):
@@ -36,7 +43,19 @@ def sections(findings: Findings) -> list[Section]:
         "error of plik-lite's bins. Where the thin line leaves the thick one, the bins hide part "
         "of the feature."
     )
-    return [Section("Residuals", [Plot(figure, caption)])]
+    return Plot(figure, caption)
+
+
+def _low_multipoles(plain: Array, best: Array) -> Plot:
+    ell, measured, *errors = plik.multipoles("TT")[:, : plik.FIRST_MULTIPOLE - 2]
+    rows = ell.astype(int)
+    figure = Figure(figsize=(7, 2.4), layout="constrained")
+    axes = figure.subplots()
+    axes.errorbar(ell, measured - plain[rows], errors, fmt=".", lw=0.6, color="0.55")
+    axes.plot(ell, (best - plain)[rows], color=COLORS[1])
+    axes.axhline(0, color="black", lw=0.5)
+    axes.set(xlabel=r"multipole $\ell$", ylabel=r"TT residual in $D_\ell$ [µK²]")
+    return Plot(figure, "TT below ℓ = 30 and the best fit, minus the best fit with no feature.")
 
 
 def _residuals(axes: Axes, name: str, plain: Array, best: Array) -> None:

@@ -34,9 +34,7 @@ def reconstruction_page(
     sections = [
         Section("Comparison", [_verdict(result), comparison(result)]),
         *([significance.section(tests)] if tests else []),
-        Section(
-            f"Profile, {most}", [sound_speed.bands(richest), sound_speed.shape_shares(richest)]
-        ),
+        Section(f"Profile, {most}", sound_speed.reconstruction(richest)),
         *cmb.sections(richest),
         Section(
             "Modes",

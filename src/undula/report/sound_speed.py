@@ -30,11 +30,11 @@ def sections(findings: Findings) -> list[Section]:
         return []
     advice = (
         "A Δχ² is not a significance, since the search covers many possible dips. "
-        "`undula significance` gives the global p-value."
+        "The command “undula significance” gives the global p-value."
     )
     return [
         Section("Modes", [advice, modes_table(findings, _MOST_MODES)]),
-        Section("Reconstruction", [bands(findings), shape_shares(findings)]),
+        Section("Reconstruction", reconstruction(findings)),
         Section("Posterior", [node_triangle(findings)]),
         Section("Prior", [prior_plot(_feature(findings))]),
     ]
@@ -43,8 +43,9 @@ def sections(findings: Findings) -> list[Section]:
 def modes_table(findings: Findings, most: int) -> Table:
     modes = findings.summary["modes"]
     rows = [_mode_row(_feature(findings), mode) for mode in modes[:most]]
+    shown = f"The best {most} of the" if len(modes) > most else "The"
     caption = (
-        f"The best {len(rows)} of {len(modes)} maxima of the likelihood within the prior, against "
+        f"{shown} {len(modes)} listed maxima of the likelihood within the prior, against "
         "the best fit with no feature. A star marks one that the limit |s| < 1 holds back."
     )
     return Table(["shape", "Δχ²", "τ [Mpc]", "u", "l", "|s|max"], rows, caption)
@@ -60,6 +61,11 @@ def _mode_row(feature: SoundSpeed, mode: Mapping[str, Any]) -> list[str]:
         f"{values['l']:.2g}",
         f"{s_max:.2f}" + "*" * (s_max > _AT_THE_LIMIT),
     ]
+
+
+def reconstruction(findings: Findings) -> list[str | Plot]:
+    """One node can only be a single dip, so its classes are left out."""
+    return [bands(findings), *([shape_shares(findings)] if _feature(findings).nodes > 1 else [])]
 
 
 def bands(findings: Findings) -> Plot:
@@ -78,7 +84,8 @@ def bands(findings: Findings) -> Plot:
     top.set(xlabel=r"$-\tau$ [Mpc]", ylabel="$u = 1 - 1/c_s^2$", xlim=(-tau[-1], -tau[0]))
     top.legend(frameon=False, loc="lower right")
     bottom.set(xlabel="$k$ [1/Mpc]", ylabel=r"$\Delta P/P$", xlim=k_mpc[[0, -1]])
-    return Plot(figure, "Credible bands at each time and wavenumber. Time runs from left to right.")
+    caption = "Credible bands at each time, which runs from left to right, and at each wavenumber."
+    return Plot(figure, caption)
 
 
 def _band(axes: Axes, x: Array, curves: Array, best: Array) -> None:

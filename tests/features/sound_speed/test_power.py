@@ -97,9 +97,18 @@ def test_feature_vanishes_far_outside_the_cmb(dips):
     assert np.abs(feature.power_change(np.array([1e-9, 3.0, 1e4]), point)).max() < 1e-8
 
 
-def test_absurdly_narrow_dip_is_refused(dips):
-    feature, point = dips([-100], [-0.02], 1e-7)
-    with pytest.raises(UndulaError, match="too fast"):
+def test_widest_dip_matches_the_integral_along_imaginary_time(dips):
+    feature, point = dips([-100], [-0.02], 3.2)
+    y = np.linspace(-40, 5, 5000)
+    x = y - np.log(200 * K_MPC)[:, None] + 0.5j * np.pi
+    expected = 0.01 * simpson(np.exp(y - np.exp(y) - (x / 3.2) ** 2 / 2).real, x=y)
+    np.testing.assert_allclose(feature.power_change(K_MPC, point)[0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("l, cause", [(1e-7, "too fast"), (10, "not in Mpc")])
+def test_absurd_width_is_refused(dips, l, cause):
+    feature, point = dips([-100], [-0.02], l)
+    with pytest.raises(UndulaError, match=cause):
         feature.power_change(K_MPC, point)
 
 

@@ -22,6 +22,7 @@ from undula.features.sound_speed.profile import Profiles
 from undula.features.sound_speed.splines import SplineExpansion
 from undula.priors.parameters import Parameter, Prior
 
+_R_OVER_EPSILON = 16
 _SLOW_ROLL_PARAMETERS = (
     Parameter("epsilon_1", r"\epsilon_1", 0.0, 0.0, 0.05),
     Parameter("epsilon_2", r"\epsilon_2", 1 - BASELINE.n_s, -0.1, 0.1),
@@ -113,10 +114,16 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
         )
 
     def smooth_spectra(self, points: Points) -> tuple[Array, Array]:
-        return 1 - 2 * points["epsilon_1"] - points["epsilon_2"], 16 * points["epsilon_1"]
+        epsilon_1 = points["epsilon_1"]
+        return 1 - 2 * epsilon_1 - points["epsilon_2"], _R_OVER_EPSILON * epsilon_1
 
     def derived_labels(self) -> dict[str, str]:
         return {"n_s": "n_s", "r": "r", "u_max": r"|u|_\mathrm{max}", "s_max": r"|s|_\mathrm{max}"}
+
+    def derived_bounds(self) -> dict[str, tuple[float, float]]:
+        """Without these, r would seem to have a lower limit."""
+        lower, upper = SLOW_ROLL.bounds["epsilon_1"]
+        return {"r": (_R_OVER_EPSILON * lower, _R_OVER_EPSILON * upper)}
 
     def derived(self, points: Points) -> dict[str, Array]:
         derived = dict(zip(("n_s", "r"), self.smooth_spectra(points), strict=True))

@@ -10,6 +10,8 @@ from undula.features.sound_speed.profile import Profiles
 
 _SAMPLES_PER_SCALE = 4
 _MOST_SAMPLES = 2**22
+# The transform weights u by √|τ|, so beyond this range of ln|τ| the early tail swamps the rest.
+_MOST_E_FOLDS = 45.0
 # In e-folds of k. ΔP/P grows as k² below the first oscillation, and ends at 2k|τ| ≈ 7/scale.
 _ROOM_BELOW, _ROOM_ABOVE = 9.0, 3.0
 
@@ -26,6 +28,11 @@ def power_change(profiles: Profiles, k_mpc: Array) -> Array:
 def _by_fftlog(profile: Profiles, k_mpc: Array) -> Array:
     """A Hankel transform of order ½, on a grid that follows the profile's extent and detail."""
     start, end, scale = profile.support()[0]
+    if end - start > _MOST_E_FOLDS:
+        raise UndulaError(
+            f"the profile spans {end - start:.3g} in ln|τ|, and the transform at most "
+            f"{_MOST_E_FOLDS:g}: in the log parameterization l is a width in ln|τ|, not in Mpc"
+        )
     step = min(scale, 0.3) / _SAMPLES_PER_SCALE
     lowest, highest = -end - _ROOM_BELOW, -start + np.log(7 / min(scale, 1)) + _ROOM_ABOVE
     if highest - lowest > _MOST_SAMPLES * step:

@@ -62,6 +62,7 @@ class CmbOptions(ProbeOptions):
             name="+".join(sorted(entry._label for entry in entries)),
             read=lambda: [part for e in sorted(entries, key=lambda e: e.name) for part in e.read()],
             spectra=next((entry.spectra for entry in entries if entry.name in _HIGH), ()),
+            single_low_multipoles=any(e.name in _HIGH and e._has_low_temperature for e in entries),
         )
         return CmbProbe(feature, selection, any(entry.free_background for entry in entries))
 

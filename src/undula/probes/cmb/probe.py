@@ -35,11 +35,15 @@ _Arrays = TypeVar("_Arrays", Compressed, tables.Tables)
 
 @dataclass(frozen=True)
 class Selection:
-    """Some data: a name fit for a file, how to read them, and which spectra have ℓ ≥ 30."""
+    """Some data: a name fit for a file, how to read them, and what they hold.
+
+    `spectra` are those from ℓ = 30, and `single_low_multipoles` is TT at each ℓ below.
+    """
 
     name: str
     read: Callable[[], Sequence[Measurements]]
     spectra: Sequence[str]
+    single_low_multipoles: bool
 
 
 class CmbProbe(Probe):
