@@ -13,12 +13,16 @@ from undula.features.base import Feature, LateFeature, PrimordialFeature
 from undula.features.registry import feature_class
 from undula.options import Options
 from undula.priors.parameters import complete
+from undula.simulation.external.options import ExternalCode
 from undula.simulation.hydro.workspace import MAX_CELLS
 from undula.simulation.thermal.ultraviolet import Heating
 
 
 class Settings(Options):
-    """`feature` holds a model's name, options and parameter values. Null is ΛCDM."""
+    """`feature` holds a model's name, options and parameter values. Null is ΛCDM.
+
+    `code` names an external code. Null is the built-in simulator.
+    """
 
     cells: int = Field(128, ge=16, le=MAX_CELLS, multiple_of=16)
     box_hmpc: float = Field(10.0, ge=0.25, le=200)
@@ -32,6 +36,7 @@ class Settings(Options):
     axis: Literal["x", "y", "z"] = "x"
     longest_step: float = Field(0.1, ge=1e-3, le=0.1, description="in ln a")
     courant: float = Field(0.9, ge=0.05, le=0.9)
+    code: ExternalCode | None = None
 
     @field_validator("redshifts")
     @classmethod
@@ -52,7 +57,10 @@ class Settings(Options):
     @property
     def key(self) -> str:
         """The same for any two settings that describe the same simulation."""
-        text = json.dumps(self.model_dump(), sort_keys=True)
+        physics = self.model_dump(exclude={"code"})
+        if self.code:
+            physics["code"] = self.code.name
+        text = json.dumps(physics, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property
