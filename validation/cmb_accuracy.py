@@ -1,6 +1,6 @@
-"""The CMB probe's Δχ² against direct CAMB calculations. About 10 CPU minutes and 8 GB.
+"""The CMB probe's Δχ² against direct CAMB calculations. About 6 CPU minutes and 8 GB.
 
-python validation/cmb_accuracy.py [posterior] [nonlinear] [background]
+python validation/cmb_accuracy.py [posterior] [tables] [nonlinear] [background]
 """
 
 import sys
@@ -34,6 +34,8 @@ def posterior_points(overrides, draws, modes):
     model, sampler = analysis.model(), analysis.sampler.model_copy(update={"particles": 3000})
     samples = sampler.sample(model.target(), RNG)
     drawn = select(samples.points, RNG.choice(len(samples.weights), draws, p=samples.weights))
+    if not modes:
+        return model, drawn
     best = select(sampler.modes(model.target(), samples, RNG), slice(modes))
     return model, concatenate([drawn, best])
 
@@ -124,6 +126,13 @@ def posterior(tensors):
         print(f"  featureless χ² minus CAMB's: {offset.mean():.3f} ± {offset.std():.3f}")
 
 
+def tables(tensors):
+    """The samplers' tables against the integral that `posterior` checks, on many more draws."""
+    for nodes in (1, 4):
+        exact, fast = ours(*posterior_points({"feature.nodes": nodes}, 5000, 0))
+        print(f"{nodes} nodes: tables minus integral, at most {np.abs(fast - exact).max():.3f}")
+
+
 def nonlinear(tensors):
     """The response keeps the baseline's non-linear correction to lensing. What does that cost?"""
     model, points = posterior_points({}, 3, 2)
@@ -159,7 +168,7 @@ def background(tensors):
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (posterior, nonlinear, background)}
+    checks = {check.__name__: check for check in (posterior, tables, nonlinear, background)}
     shared = Tensors()
     for name in sys.argv[1:] or checks:
         checks[name](shared)

@@ -32,6 +32,9 @@ def test_the_papers_dips_are_recovered(reconstruction):
     times = np.array([mode["parameters"]["tau_1"] for mode in one["modes"]])
     for expected in (-102, -200, -378, -801, -996):
         assert np.abs(times / expected - 1).min() < 0.015
+    pairs = np.array([[mode["parameters"][f"tau_{i}"] for i in (1, 2)] for mode in two["modes"]])
+    for expected in ((-102, -200), (-200, -378), (-102, -801)):
+        assert np.abs(pairs / expected - 1).max(axis=1).min() < 0.03
     assert one["delta_chi2"] == pytest.approx(-12.35, abs=0.2)
     assert two["delta_chi2"] == pytest.approx(two["chi2"] - none["chi2"], abs=0.02)
     assert two["delta_aic"] == pytest.approx(two["delta_chi2"] + 10)

@@ -9,7 +9,8 @@ from undula.inference.polish import polish
 from undula.inference.proposals import walk
 from undula.inference.target import Target
 
-_BINS, _SLICES, _MOST_SLICED = 512, 5, 6
+_BINS, _MOST_SLICED, _MOST_SLICED_GROUPS = 512, 6, 2
+_SLICES, _SLICES_OF_GROUPS = 5, 24
 _OFFSPRING = 2000
 _GENERATIONS = 200
 _MOST_MODES, _MOST_SLICED_MODES = 60, 300
@@ -18,7 +19,7 @@ _VALLEY = 0.05
 
 
 def find_modes(target: Target, samples: Points, rng: np.random.Generator) -> dict[str, Array]:
-    """Best first. With several sorted groups, only the best sixty at most.
+    """Best first. With over two sorted groups the modes are too many, and sixty at most are kept.
 
     The likelihood's profile along each parameter is mapped, its peaks are polished, and two
     maxima count as one unless a valley lies between them (Ursem 1999).
@@ -38,18 +39,20 @@ class _Profiles:
     """The best point yet in each bin along each coordinate, as in MAP-Elites (Mouret & Clune).
 
     A broad mode can hide narrow ones in a profile. So, where the modes are few enough to list
-    them all, each profile is also taken within slices of every other coordinate.
+    them all, each profile is also taken within slices of every other coordinate, or of the other
+    sorted group's first.
     """
 
     def __init__(self, coordinates: Coordinates) -> None:
         self._coordinates = coordinates
         axes, groups = np.arange(len(coordinates.signs)), coordinates.groups
         along = groups[:, 0] if len(groups) else axes
-        self.sliced = len(groups) <= 1 and len(along) <= _MOST_SLICED
-        views = [(a, b) for a in along for b in axes if a != b and self.sliced]
+        across, slices = (along, _SLICES_OF_GROUPS) if len(groups) > 1 else (axes, _SLICES)
+        self.sliced = len(groups) <= _MOST_SLICED_GROUPS and len(along) <= _MOST_SLICED
+        views = [(a, b) for a in along for b in across if a != b and self.sliced]
         views = views or [(a, a) for a in along]
         self._along, self._across = np.transpose(views)
-        self._slices = _SLICES if self.sliced else 1
+        self._slices = slices if self.sliced else 1
         self._x = np.zeros((len(views) * self._slices * _BINS, len(axes)))
         self._values = np.full(len(self._x), -np.inf)
 

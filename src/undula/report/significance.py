@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from undula.report import wording
 from undula.report.palette import COLORS
 from undula.report.sections import Plot, Section
 
@@ -28,10 +29,12 @@ def section(results: Sequence[Mapping[str, Any]]) -> Section:
 
 
 def verdict(result: Mapping[str, Any]) -> str:
+    error = f"{result['p_value_error']:.1g}"
+    p_value = wording.number(result["p_value"], 10 * float(error))
     return (
         f"With {nodes(result['nodes'])} the search finds Δχ² = {result['delta_chi2']:.1f}. Its "
-        f"global p-value is {result['p_value']:.3g} ± {result['p_value_error']:.1g}, from "
-        f"{result['mocks']} featureless skies whose median is "
+        f"global p-value is {p_value} ± {error}, from {result['mocks']} "
+        f"featureless skies whose median is "
         f"{np.median(result['mock_delta_chi2']):.1f}."
     )
 

@@ -98,6 +98,14 @@ def test_tables_match_direct_integration_across_the_prior(model, setting, rng):
     np.testing.assert_allclose(tabulated_delta_chi2(probe, points), expected, rtol=1e-3, atol=0.03)
 
 
+def test_tables_keep_their_precision_for_a_deep_wide_dip_on_a_fine_grid(model):
+    """The close late nodes overshoot, which sends the whole profile to that grid."""
+    probe = model("feature.nodes=3").probes[0]
+    taus = {"tau_1": -116, "tau_2": -128, "tau_3": -959}
+    point = batch_of_one(taus | {"u_1": -0.0054, "u_2": -7e-4, "u_3": -0.4, "l": 0.19} | SLOW_ROLL)
+    assert tabulated_delta_chi2(probe, point) == pytest.approx(delta_chi2(probe, point), abs=0.03)
+
+
 def test_points_beyond_the_tables_are_integrated(model):
     probe = model().probes[0]
     points = {"tau_1": np.array([-12_000.0, -102]), "u_1": np.full(2, -0.05), "l": np.full(2, 0.02)}

@@ -224,4 +224,4 @@ def _stored(kind: type[_Arrays], name: str, compute: Callable[[], _Arrays]) -> _
             result = compute()
         return {field.name: getattr(result, field.name) for field in fields(result)}
 
-    return kind(**stored(f"{cmb_response.NAME}-{name}-v1", arrays))
+    return kind(**stored(f"{cmb_response.NAME}-{name}-v2", arrays))

@@ -73,7 +73,8 @@ def _tilted(basis: Array, rows: Array, k_mpc: Array) -> Array:
 
 
 def _own_products(block: Array, compressed: Compressed) -> Array:
-    signals = _tilted(block, compressed.kernel, compressed.k_mpc)
+    # A deep, wide dip's χ² is a millionth of its terms, so the sums need double precision.
+    signals = _tilted(block, compressed.kernel, compressed.k_mpc).astype(float)
     products = []
     for power in _POWERS:
         half = sum(
@@ -81,7 +82,7 @@ def _own_products(block: Array, compressed: Compressed) -> Array:
             for i in range(power // 2 + 1)
         )
         products.append(np.ravel(half + np.transpose(half)))
-    return np.array(products)
+    return np.array(products, np.float32)
 
 
 @kernel
