@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from shared import DATA_K_SKM, binned, save, snapshots
 
 from undula.report.palette import COLORS
-from undula.workflows.suite.corrections import BOX_CORRECTION
+from undula.workflows.campaign.corrections import BOX_CORRECTION
 
 SEEDS = {5: 24, 10: 12, 20: 4}
 K_SKM = DATA_K_SKM[3:]  # the bins that the smallest box covers

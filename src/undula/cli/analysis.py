@@ -24,7 +24,7 @@ def run(config: Config, /, *, out: Path, seed: int | None = None, set: Set = ())
     """
     with progress.shown():
         summary = undula.run(config, out, seed=seed, set=set)
-    _print_summary(summary)
+    print_summary(summary)
     print(f"Report: {out / 'report.html'}")
 
 
@@ -50,7 +50,7 @@ def evaluate(
     print(to_json(result))
 
 
-def _print_summary(summary: Mapping[str, Any]) -> None:
+def print_summary(summary: Mapping[str, Any]) -> None:
     from undula.report import wording
 
     print(f"{'parameter':<20}{'95% credible':<28}mean")

@@ -43,5 +43,5 @@ def validate(suite: Path | None = None, /, *, out: Path | None = None, set: Set 
 
     with progress.shown():
         summary = undula.validate_emulator(out, suite=suite, set=set)
-    for row in [ACCURACY_HEADER, *accuracy_rows(summary["groups"])]:
-        print("{:<15}{:<10}{:>10}{:>13}{:>16}{:>8}{:>8}".format(*row))
+    for row in [ACCURACY_HEADER, *accuracy_rows(summary)]:
+        print("{:<15}{:<15}{:<10}{:>10}{:>13}{:>16}{:>8}{:>8}".format(*row))

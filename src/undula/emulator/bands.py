@@ -1,4 +1,4 @@
-"""How much linear power a DAO leaves in a few broad bands of k.
+"""How much linear power a feature leaves in a few broad bands of k.
 
 The flux power responds almost linearly to these numbers, so they carry the emulator's trend.
 """
@@ -8,34 +8,48 @@ from functools import cache
 import numpy as np
 
 from undula.arrays import Array, Points
+from undula.features.base import LateFeature
 from undula.features.dao import DarkAcousticOscillations
 
 _CENTERS_HMPC = np.geomspace(0.7, 25, 8)
 _WIDTH_LN_K = 0.33
 _FLOOR = 0.07
 _LN_K_PEAK = np.linspace(np.log(0.01), np.log(1000), 400)
-_K_HMPC = np.geomspace(0.1, 400, 1500)
+_K_HMPC = np.geomspace(0.15, 120, 300)
+_DAO = DarkAcousticOscillations()
 
 
-def band_powers(points: Points) -> Array:
+def band_powers(feature: LateFeature, points: Points) -> Array:
     """Shape (points, bands). Zero for ΛCDM, and about the logarithm of the ratio to it."""
+    if feature == _DAO:
+        change = _tabulated_change(points)
+    else:
+        change = (feature.transfer(_K_HMPC, points) ** 2 - 1) @ _windows(_K_HMPC)
+    # The floor stands for the power that collapse brings down from larger scales.
+    return np.log1p(change / (1 + _FLOOR))
+
+
+def _windows(k_hmpc: Array) -> Array:
+    windows = np.exp(-0.5 * (np.log(k_hmpc[:, None] / _CENTERS_HMPC) / _WIDTH_LN_K) ** 2)
+    return windows / windows.sum(axis=0)
+
+
+def _tabulated_change(points: Points) -> Array:
+    """Integrating would take longer than all the rest of a likelihood call."""
     position = np.interp(np.log(points["k_peak"]), _LN_K_PEAK, np.arange(len(_LN_K_PEAK)))
     node = np.minimum(position.astype(int), len(_LN_K_PEAK) - 2)
     share = (position - node)[:, None, None]
     integrals = (1 - share) * _table()[node] + share * _table()[node + 1]
     f, fa = points["f"], points["f"] * points["A"]
     terms = np.column_stack([2 * f, 2 * fa, f * f, 2 * f * fa, fa * fa])
-    # The floor stands for the power that collapse brings down from larger scales.
-    return np.log1p(np.einsum("nt,ntb->nb", terms, integrals) / (1 + _FLOOR))
+    return np.einsum("nt,ntb->nb", terms, integrals)
 
 
 @cache
 def _table() -> Array:
     """T = 1 + f S + f A W, so each band's mean of T² − 1 is five integrals at each k_peak."""
     k_peak, one = np.exp(_LN_K_PEAK), np.ones(len(_LN_K_PEAK))
-    transfer = DarkAcousticOscillations().transfer
-    smooth = transfer(_K_HMPC, {"f": one, "k_peak": k_peak, "A": 0 * one}) - 1
-    wave = transfer(_K_HMPC, {"f": one, "k_peak": k_peak, "A": one}) - 1 - smooth
-    windows = np.exp(-0.5 * (np.log(_K_HMPC[:, None] / _CENTERS_HMPC) / _WIDTH_LN_K) ** 2)
-    terms = np.stack([smooth, wave, smooth**2, smooth * wave, wave**2], axis=1)
-    return terms @ (windows / windows.sum(axis=0))
+    k_hmpc = np.geomspace(_K_HMPC[0], _K_HMPC[-1], 4 * len(_K_HMPC))
+    smooth = _DAO.transfer(k_hmpc, {"f": one, "k_peak": k_peak, "A": 0 * one}) - 1
+    wave = _DAO.transfer(k_hmpc, {"f": one, "k_peak": k_peak, "A": one}) - 1 - smooth
+    return np.stack([smooth, wave, smooth**2, smooth * wave, wave**2], axis=1) @ _windows(k_hmpc)

@@ -20,7 +20,7 @@ class Domain:
     Attributes
     ----------
     box
-        The ends of each of the ten inputs, included.
+        The ends of each input, included.
     thermal_states
         A row of T0, gamma and u0 for each simulation.
     """

@@ -8,17 +8,19 @@ import numpy as np
 import optax
 from pydantic import Field
 
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, select
 from undula.emulator import bound
-from undula.emulator.bands import band_powers
-from undula.emulator.inputs import LINEAR_GROUPS, natural_coordinates, prepare, trend_groups
-from undula.emulator.network import LATENT_DIMENSIONS, Weights, initial_weights, latent
+from undula.emulator.inputs import Encoding
+from undula.emulator.network import Weights, initial_weights, latent
 from undula.emulator.process import Process
 from undula.errors import UndulaError
+from undula.features.base import LateFeature
 from undula.options import Options
 
 _MOMENTS = 3
 _COMPONENTS = 3
+# A suite that grows is padded to a multiple of this, so that it is seldom compiled again.
+_PADDED_TO = 16
 _KERNEL_PRIOR_WIDTH = 1.5
 _NETWORK_RATE, _KERNEL_RATE = 0.005, 0.06
 
@@ -46,23 +48,28 @@ class Recipe(Options):
     seed: int = Field(default=0, ge=0)
 
 
-def fit_process(points: Points, log_power: Array, used: Array, recipe: Recipe) -> Process:
+def fit_process(
+    feature: LateFeature, points: Points, log_power: Array, used: Array, recipe: Recipe
+) -> Process:
     """Train on the simulations that the mask `used` picks. The others leave no trace.
 
     `points` has a row for each rescaling of each simulation, and `log_power` is (S, R, k).
     """
+    used = np.append(used, np.zeros(-len(used) % _PADDED_TO, bool))
+    log_power = np.resize(log_power, (len(used), *log_power.shape[1:]))
     rows = np.repeat(used, log_power.shape[1])
-    natural = natural_coordinates(points)[rows]
-    center, spread = natural.mean(axis=0), natural.std(axis=0)
-    seen = observations(points, center, spread, used)
+    points = {name: np.resize(values, len(rows)) for name, values in points.items()}
+    encoding = Encoding.of(feature, select(points, rows))
+    trend_sizes, trend_group = encoding.trend_prior(points)
+    seen = bound.Observations(encoding(points), moments(points, used), trend_group)
     offset = log_power[used].mean(axis=(0, 1))
     targets = (log_power - offset).reshape(len(rows), -1)
     rng = np.random.default_rng(recipe.seed)
-    network = initial_weights(rng)
-    kernel = initial_kernel(latent(network, seen.inputs)[rows], seen, recipe, rng)
+    network = initial_weights(rng, len(feature.parameters))
+    kernel = initial_kernel(latent(network, seen.inputs)[rows], trend_sizes, recipe, rng)
     with jax.enable_x64(True):
         start = {"network": network, "kernel": kernel}
-        components = targets @ _principal_axes(targets[rows])
+        components = targets @ principal_axes(targets[rows])
         fitted = _optimize(start, seen, components, recipe.model_dump())
         collapsed = _collapse(fitted, seen, targets)
         fitted, (coefficients, variance_form) = jax.tree.map(np.asarray, (fitted, collapsed))
@@ -70,8 +77,7 @@ def fit_process(points: Points, log_power: Array, used: Array, recipe: Recipe) -
         raise UndulaError("training diverged: the suite may be too small, or hold a broken run")
     positions = latent(fitted["network"], seen.inputs)[rows].astype(np.float32)
     return Process(
-        center,
-        spread,
+        encoding,
         fitted["network"],
         fitted["kernel"],
         offset,
@@ -81,16 +87,14 @@ def fit_process(points: Points, log_power: Array, used: Array, recipe: Recipe) -
     )
 
 
-def observations(points: Points, center: Array, spread: Array, used: Array) -> bound.Observations:
-    inputs = prepare(points, center, spread)
+def moments(points: Points, used: Array) -> Array:
+    """The `moments` of `bound.Observations`."""
     log_tau = np.log(points["tau_eff"]).reshape(len(used), -1)
     polynomials = np.linalg.qr(log_tau[..., None] ** np.arange(_MOMENTS))[0]
-    moments = used[:, None, None] * polynomials.mT / np.sqrt(log_tau.shape[1])
-    sizes = [group.shape[1] for group in trend_groups(inputs.setting, band_powers(points))]
-    return bound.Observations(inputs, moments, np.repeat(np.arange(len(sizes)), sizes))
+    return used[:, None, None] * polynomials.mT / np.sqrt(log_tau.shape[1])
 
 
-def _principal_axes(targets: Array) -> Array:
+def principal_axes(targets: Array) -> Array:
     """The few shapes that hold nearly all the variation, counting each octave of k alike."""
     weights = np.arange(1, targets.shape[1] + 1) ** -0.5
     return (
@@ -99,7 +103,7 @@ def _principal_axes(targets: Array) -> Array:
 
 
 def initial_kernel(
-    positions: Array, seen: bound.Observations, recipe: Recipe, rng: np.random.Generator
+    positions: Array, trend_sizes: Array, recipe: Recipe, rng: np.random.Generator
 ) -> Weights:
     if len(positions) < recipe.inducing_points:
         raise UndulaError(
@@ -108,11 +112,10 @@ def initial_kernel(
         )
     # Evenly through the rows, so that every simulation has its share.
     chosen = np.linspace(0, len(positions) - 1, recipe.inducing_points).round().astype(int)
-    linear = np.arange(seen.trend_group.max() + 1) < LINEAR_GROUPS
-    trend = np.where(linear, 0.2, 0.02) if recipe.trend else np.full(len(linear), 1e-9)
+    trend = trend_sizes if recipe.trend else np.full(len(trend_sizes), 1e-9)
     return {
-        "inducing": positions[chosen] + rng.normal(0, 0.01, (len(chosen), LATENT_DIMENSIONS)),
-        "log_length": np.full(LATENT_DIMENSIONS, np.log(4.0)),
+        "inducing": positions[chosen] + rng.normal(0, 0.01, positions[chosen].shape),
+        "log_length": np.full(positions.shape[1], np.log(4.0)),
         "log_amplitude": np.log([0.03, 0.1, 0.05]),
         "log_scatter": np.log([0.01, 0.02, 0.02, 0.02]),
         "log_moment_scatter": np.log(0.15) * np.arange(1, _MOMENTS),

@@ -12,8 +12,11 @@ import numpy as np
 
 from undula.arrays import Array, Points
 from undula.emulator.domain import Domain
+from undula.emulator.inputs import Encoding, emulable
 from undula.emulator.process import Process
 from undula.errors import UndulaError
+from undula.features.base import LateFeature
+from undula.features.registry import parse_feature
 from undula.files import hdf5
 
 PILOT_EMULATOR = Path(__file__).parent / "data" / "dao_pilot_emulator.h5"
@@ -34,7 +37,7 @@ class FluxEmulator:
     residual_covariance
         Shape (z, k, z, k): the fractional error of the simulations themselves.
     provenance
-        The training set's checksum and size, the recipe, the folds and the seed.
+        The feature, the training set's checksum and size, and the recipe.
     """
 
     redshifts: Array
@@ -45,10 +48,14 @@ class FluxEmulator:
     residual_covariance: Array
     provenance: dict[str, Any]
 
+    @property
+    def feature(self) -> LateFeature:
+        return self.processes[0].encoding.feature
+
     def predict(self, z: float, points: Points) -> tuple[Array, Array]:
         """The flux power and its standard deviation in km/s, each of shape (points, k).
 
-        `points` holds f, k_peak, A, n_s, A_s, xi, T0, gamma, u0 and tau_eff.
+        `points` holds the feature's parameters, n_s, A_s, xi, T0, gamma, u0 and tau_eff.
         """
         i = self.index(z)
         self.domains[i].check(points, f"at z = {z}")
@@ -89,6 +96,9 @@ class FluxEmulator:
 
     @classmethod
     def _assemble(cls, content: dict[str, Any], provenance: dict[str, Any]) -> Self:
+        feature = emulable(parse_feature(provenance["feature"]))
+        for process in content["processes"].values():
+            process["encoding"] = Encoding(feature, **process["encoding"])
         for name, kind in (("processes", Process), ("domains", Domain)):
             content[name] = tuple(kind(**content[name][str(i)]) for i in range(len(content[name])))
         return cls(**content, provenance=provenance)
@@ -96,6 +106,8 @@ class FluxEmulator:
     def _arrays(self) -> dict[str, Array]:
         content = asdict(self)
         del content["provenance"]
+        for process in content["processes"]:
+            del process["encoding"]["feature"]
         return _flatten(content, "")
 
 

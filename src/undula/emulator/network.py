@@ -12,7 +12,6 @@ from undula.emulator.inputs import Inputs
 
 Weights: TypeAlias = dict[str, Array]
 
-LATENT_DIMENSIONS = 10
 _GATE_SCALE, _GATE_POWER = 0.02, 3
 _FILM_WIDTH = 4
 _INITIAL_SCATTER = 0.03
@@ -20,12 +19,12 @@ _INITIAL_BIAS = 1.0
 
 
 def latent(weights: Weights, inputs: Inputs) -> Array:
-    """Shape (points, 10). At f = 0 it does not depend on k_peak or A."""
+    """A dimension for each input, so ten for a DAO. At f = 0 the feature's shape has no effect."""
     xp = inputs.f.__array_namespace__()
-    dao = xp.concat([inputs.f, gate(inputs.f) * inputs.shape], axis=1)
-    dao = _layer(weights, "dao_2", _layer(weights, "dao_1", dao))
+    feature = xp.concat([inputs.f, gate(inputs.f) * inputs.shape], axis=1)
+    feature = _layer(weights, "feature_2", _layer(weights, "feature_1", feature))
     setting = _layer(weights, "setting", inputs.setting)
-    return _layer(weights, "merge", xp.concat([film(weights, dao, inputs.f), setting], axis=1))
+    return _layer(weights, "merge", xp.concat([film(weights, feature, inputs.f), setting], axis=1))
 
 
 def gate(f: Array) -> Array:
@@ -39,16 +38,19 @@ def film(weights: Weights, features: Array, f: Array) -> Array:
     return (1 + hidden @ weights["film_scale"]) * features + hidden @ weights["film_shift"]
 
 
-def initial_weights(rng: np.random.Generator) -> Weights:
+def initial_weights(rng: np.random.Generator, feature_parameters: int) -> Weights:
     """A network that passes each input to a latent dimension of its own, almost linearly.
 
     Training then starts from an ordinary GP, and bends its space only where the suite insists.
     """
-    merge = np.zeros((8 + 16, LATENT_DIMENSIONS))
-    merge[[0, 1, 2, *range(8, 15)], range(LATENT_DIMENSIONS)] = 1
+    passed = [*range(feature_parameters), *range(8, 15)]
+    merge = np.zeros((8 + 16, len(passed)))
+    merge[passed, range(len(passed))] = 1
+    first = np.eye(feature_parameters, 16) * 0.5
+    first[0, 0] = 3  # f is not standardised
     weights = {
-        "dao_1": np.eye(3, 16) * np.array([[3], [0.5], [0.5]]),
-        "dao_2": np.eye(16, 8),
+        "feature_1": first,
+        "feature_2": np.eye(16, 8),
         "setting": np.eye(7, 16),
         "merge": merge,
     }

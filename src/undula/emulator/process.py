@@ -7,8 +7,10 @@ the same prior, up to a covariance between the k that cross-validation measures.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from undula.arrays import Array, Points
-from undula.emulator.inputs import Inputs, prepare
+from undula.emulator.inputs import Encoding, Inputs
 from undula.emulator.network import Weights, latent
 
 
@@ -21,7 +23,7 @@ def correlation(kernel: Weights, a: Array, b: Array) -> Array:
 
 
 def deviation(log_sizes: Array, strength: Array) -> Array:
-    """A standard deviation whose parts grow as the DAO's strength to the power 0, 1, 2, …"""
+    """A standard deviation whose parts grow as the feature's strength to the power 0, 1, 2, …"""
     xp = log_sizes.__array_namespace__()
     return xp.sqrt(xp.polyval(xp.exp(2 * log_sizes[::-1]), strength**2))
 
@@ -39,8 +41,6 @@ class Process:
 
     Attributes
     ----------
-    center, spread
-        They standardise the inputs.
     offset, coefficients
         The mean of ln P is offset + basis · coefficients.
     variance_form
@@ -49,8 +49,7 @@ class Process:
         The training spectra in the latent space, for plots.
     """
 
-    center: Array
-    spread: Array
+    encoding: Encoding
     network: Weights
     kernel: Weights
     offset: Array
@@ -60,7 +59,7 @@ class Process:
 
     def predict(self, points: Points) -> tuple[Array, Array]:
         """ln P, of shape (points, k), and each point's standard deviation before calibration."""
-        inputs = prepare(points, self.center, self.spread)
+        inputs = self.encoding(points)
         terms = basis(self.kernel, inputs, latent(self.network, inputs))
         variance = (
             deviation(self.kernel["log_amplitude"], inputs.strength) ** 2
@@ -69,5 +68,16 @@ class Process:
         )
         return self.offset + terms @ self.coefficients, variance**0.5
 
+    def covariance(self, a: Points, b: Points) -> Array:
+        """Of the uncertainty that more simulations would remove, between each a and each b."""
+        parts = []
+        for inputs in map(self.encoding, (a, b)):
+            position = latent(self.network, inputs)
+            amplitude = deviation(self.kernel["log_amplitude"], inputs.strength)
+            parts.append((position, amplitude, basis(self.kernel, inputs, position)))
+        positions, amplitudes, (terms_a, terms_b) = zip(*parts, strict=True)
+        prior = np.outer(*amplitudes) * correlation(self.kernel, *positions)
+        return prior + terms_a @ self.variance_form @ terms_b.T
+
     def latent(self, points: Points) -> Array:
-        return latent(self.network, prepare(points, self.center, self.spread))
+        return latent(self.network, self.encoding(points))

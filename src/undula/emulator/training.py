@@ -1,20 +1,30 @@
 """From a training set to an emulator whose errors cross-validation has calibrated."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from undula import progress
-from undula.arrays import Array, select
+from undula.arrays import Array, Points, select
 from undula.emulator.domain import THERMAL, Domain
 from undula.emulator.fitting import Recipe, fit_process
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.inputs import COSMOLOGY, DAO
-from undula.emulator.process import Process
+from undula.emulator.inputs import input_names
 from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
+from undula.features.base import LateFeature
 
-_FEWEST_SIMULATIONS = 20
+_FEWEST_SIMULATIONS, _FEWEST_OF_A_FIDELITY = 20, 8
+
+
+class Predictor(Protocol):
+    def predict(self, points: Points) -> tuple[Array, Array]:
+        """ln P, of shape (points, k), and each point's standard deviation, up to a factor."""
+
+
+Fit = Callable[[LateFeature, Points, Array, Array, Recipe], Predictor]
 
 
 @dataclass(frozen=True)
@@ -43,11 +53,12 @@ def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
     return FluxEmulator(
         redshifts=np.asarray(suite.redshifts),
         k_skm=suite.k_skm,
-        processes=tuple(_fit(suite, i, everything, recipe) for i in levels),
+        processes=tuple(fit_process(*_task(suite, i), everything, recipe) for i in levels),
         domains=tuple(_domain(suite, i) for i in levels),
         error_covariance=error_covariance(suite, held_out, everything),
         residual_covariance=suite.residual_covariance,
         provenance={
+            "feature": suite.feature.model_dump(mode="json"),
             "training_set": suite.checksum,
             "simulations": len(everything),
             "recipe": recipe.model_dump(),
@@ -55,9 +66,9 @@ def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
     )
 
 
-def cross_validate(suite: TrainingSet, recipe: Recipe) -> HeldOut:
+def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit = fit_process) -> HeldOut:
     """Train anew, network and all, without each fold of whole simulations."""
-    fold = _deal(len(suite.p1d_kms), recipe)
+    fold = deal(suite.fidelity, recipe)
     log_power, deviation = np.empty(suite.p1d_kms.shape), np.empty(suite.tau_eff.shape)
     jobs = list(np.ndindex(recipe.folds, len(suite.redshifts)))
     with progress.task("Cross-validating") as report:
@@ -65,9 +76,8 @@ def cross_validate(suite: TrainingSet, recipe: Recipe) -> HeldOut:
             report(done / len(jobs))
             out = fold == number
             rows = np.repeat(out, deviation.shape[2])
-            mean, spread = _fit(suite, i, ~out, recipe).predict(
-                select(spectra_inputs(suite, i), rows)
-            )
+            predictor = fit(*_task(suite, i), ~out, recipe)
+            mean, spread = predictor.predict(select(spectra_inputs(suite, i), rows))
             log_power[out, i] = mean.reshape(log_power[out, i].shape)
             deviation[out, i] = spread.reshape(deviation[out, i].shape)
     return HeldOut(fold, log_power, deviation)
@@ -77,18 +87,29 @@ def error_covariance(suite: TrainingSet, held_out: HeldOut, chosen: Array) -> Ar
     """The second moments of the chosen simulations' errors, in units of the processes' own."""
     scaled = (held_out.log_power - np.log(suite.p1d_kms)) / held_out.deviation[..., None]
     samples = np.concatenate(scaled[chosen].swapaxes(1, 2))
-    return np.tensordot(samples, samples, axes=(0, 0)) / len(samples)
+    # Cheap simulations lend the shape of the errors, and must not hide those of the best.
+    best = scaled[chosen & (suite.fidelity == 0)]
+    excess = max(np.mean(best**2) / np.mean(samples**2), 1)
+    return excess * np.tensordot(samples, samples, axes=(0, 0)) / len(samples)
 
 
 def spectra_inputs(suite: TrainingSet, i: int) -> dict[str, Array]:
     """The emulator's inputs at redshift `i`, with a row for each rescaling of each simulation."""
-    shared = {name: suite.design[name] for name in (*DAO, *COSMOLOGY)}
+    shared = {name: suite.design[name] for name in input_names(suite.feature)}
     shared |= {name: getattr(suite, name)[:, i] for name in THERMAL}
+    shared["fidelity"] = suite.fidelity
     rows = {name: np.repeat(values, suite.tau_eff.shape[2]) for name, values in shared.items()}
     return rows | {"tau_eff": suite.tau_eff[:, i].ravel()}
 
 
-def _deal(simulations: int, recipe: Recipe) -> Array:
+def deal(fidelity: Array, recipe: Recipe) -> Array:
+    """Each simulation's fold. Every fidelity is spread evenly over them."""
+    simulations = len(fidelity)
+    for level in range(int(fidelity.max(initial=0)) + 1):
+        if (count := np.count_nonzero(fidelity == level)) < _FEWEST_OF_A_FIDELITY:
+            raise UndulaError(
+                f"fidelity {level} has {count} simulations, and needs {_FEWEST_OF_A_FIDELITY}"
+            )
     if recipe.folds > simulations:
         raise UndulaError(f"{simulations} simulations cannot fill {recipe.folds} folds")
     if simulations * (1 - 1 / recipe.folds) < _FEWEST_SIMULATIONS:
@@ -96,16 +117,17 @@ def _deal(simulations: int, recipe: Recipe) -> Array:
             f"{simulations} simulations in {recipe.folds} folds leave fewer than "
             f"{_FEWEST_SIMULATIONS} to train on"
         )
-    return np.random.default_rng(recipe.seed).permutation(simulations) % recipe.folds
+    order = np.lexsort([np.random.default_rng(recipe.seed).random(simulations), fidelity])
+    return np.argsort(order) % recipe.folds
 
 
-def _fit(suite: TrainingSet, i: int, used: Array, recipe: Recipe) -> Process:
-    return fit_process(spectra_inputs(suite, i), np.log(suite.p1d_kms[:, i]), used, recipe)
+def _task(suite: TrainingSet, i: int) -> tuple[LateFeature, Points, Array]:
+    return suite.feature, spectra_inputs(suite, i), np.log(suite.p1d_kms[:, i])
 
 
 def _domain(suite: TrainingSet, i: int) -> Domain:
     states = np.column_stack([getattr(suite, name)[:, i] for name in THERMAL])
-    box = {name: np.array(suite.bounds[name], dtype=float) for name in (*DAO, *COSMOLOGY)}
+    box = {name: np.array(suite.bounds[name], dtype=float) for name in input_names(suite.feature)}
     box |= dict(zip(THERMAL, np.column_stack([states.min(0), states.max(0)]), strict=True))
     tau = suite.tau_eff[:, i]
     box["tau_eff"] = np.array([tau.min(axis=1).max(), tau.max(axis=1).min()])

@@ -1,10 +1,14 @@
 """A suite of simulations, corrected and ready to train on."""
 
+import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Self
 
 from undula.arrays import Array
+from undula.emulator.inputs import emulable
+from undula.features.base import LateFeature
+from undula.features.registry import parse_feature
 from undula.files import hdf5
 from undula.files.checksum import sha256
 
@@ -18,6 +22,8 @@ class TrainingSet:
 
     Attributes
     ----------
+    feature, fidelity
+        The family that was simulated, and each simulation's fidelity, of which 0 is the best.
     design, bounds
         Each input of the simulations: its S values, and the ends of the design box.
     k_skm
@@ -32,6 +38,8 @@ class TrainingSet:
         Of the file that it was loaded from.
     """
 
+    feature: LateFeature
+    fidelity: Array
     design: dict[str, Array]
     bounds: dict[str, tuple[float, float]]
     redshifts: Array
@@ -51,19 +59,19 @@ class TrainingSet:
             design = {name: file["design"][name][...] for name in names}
             bounds = {name: tuple(file["design"][name].attrs["bounds"].tolist()) for name in names}
             arrays = {name: file[name][...].astype(float) for name in _ARRAYS}
-        return cls(design, bounds, checksum=sha256(path), **arrays)
+            feature = emulable(parse_feature(json.loads(file.attrs["feature"])))
+        return cls(feature, design=design, bounds=bounds, checksum=sha256(path), **arrays)
 
     def save(self, path: Path, plan: str = "") -> None:
         """`plan` is the configuration that would repeat the suite."""
         packed = {"compression": "gzip", "shuffle": True, "fletcher32": True}
         with hdf5.writing(path, *_FORMAT) as file:
-            file.attrs["plan"] = plan
+            file.attrs.update(plan=plan, feature=self.feature.model_dump_json())
             design = file.create_group("design")
             design.attrs["names"] = list(self.design)
             for name, values in self.design.items():
-                design.create_dataset(name, data=values, **packed).attrs["bounds"] = self.bounds[
-                    name
-                ]
+                column = design.create_dataset(name, data=values, **packed)
+                column.attrs["bounds"] = self.bounds[name]
             for name in _ARRAYS:
                 precision = "f4" if name == "p1d_kms" else "f8"
                 file.create_dataset(name, data=getattr(self, name), dtype=precision, **packed)

@@ -33,6 +33,10 @@ class Feature(Options):
         """LaTeX for the names in `derived`, without dollar signs."""
         return {}
 
+    def derived_bounds(self) -> dict[str, tuple[float, float]]:
+        """Where the prior ends, for those of `derived` whose limits may be one-sided."""
+        return {}
+
     def check(self, points: Points) -> None:
         """Raise `UndulaError` at a point that is within each parameter's range, yet meaningless."""
 

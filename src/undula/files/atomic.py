@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,17 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_leftovers(folder: Path, prefix: str = "") -> None:
+    """Delete what killed writers left of files whose names start so. Hold their lock first."""
+    for path in folder.glob(f".{prefix}*.{'[0-9a-f]' * 8}.partial*"):
+        path.unlink(missing_ok=True)
+
+
+def copy(source: Path, path: Path) -> None:
+    with replacing(path) as temporary:
+        shutil.copyfile(source, temporary)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -49,6 +49,7 @@ def output_folder(
             _refuse_another_job(folder, old, job)
         else:
             _start(folder, job, list(products))
+        atomic.remove_leftovers(folder)
         yield folder
 
 
@@ -96,7 +97,7 @@ def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[
         changes = [
             change
             for part in ("configuration", "inputs")
-            for change in _differences(manifest.get(part), job[part], ())
+            for change in differences(manifest.get(part), job[part])
         ]
     if changes:
         raise UndulaError(
@@ -105,9 +106,9 @@ def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[
         )
 
 
-def _differences(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[str]:
+def differences(old: Any, new: Any, keys: tuple[str, ...] = ()) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), (*keys, key))
+            yield from differences(old.get(key), new.get(key), (*keys, key))
     elif old != new:
         yield f"{'.'.join(keys)} was {json.dumps(old)}, now {json.dumps(new)}"

@@ -51,3 +51,8 @@ class Samples:
     log_evidence_error: float | None = None
     diagnostics: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+
+    def draw(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        """Equally weighted points."""
+        shares = self.weights / self.weights.sum()
+        return select(self.points, rng.choice(len(shares), size, p=shares))

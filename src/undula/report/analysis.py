@@ -1,6 +1,6 @@
 """The report of an analysis: the sections that all share, around those of its parts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,7 +15,10 @@ from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot, Section, Table
 
 
-def analysis_page(findings: Findings, configuration: Mapping[str, Any]) -> str:
+def analysis_page(
+    findings: Findings, configuration: Mapping[str, Any], notes: Sequence[Section] = ()
+) -> str:
+    """`notes` qualify the result, and follow it at once."""
     model = findings.model
     parts = dict.fromkeys([model.feature.model, *(probe.family for probe in model.probes)])
     contributed = [
@@ -26,7 +29,7 @@ def analysis_page(findings: Findings, configuration: Mapping[str, Any]) -> str:
     ]
     return render(
         f"{model.feature.model} against {', '.join(configuration['probes'])}",
-        [_result(findings), *contributed, _parameters(findings), _convergence(findings)],
+        [_result(findings), *notes, *contributed, _parameters(findings), _convergence(findings)],
         colophon=to_json({"configuration": configuration, "versions": versions()}),
     )
 

@@ -19,14 +19,21 @@ _MARKERS = "osD"
 
 
 def spectra(findings: Findings, probe: ForestProbe) -> Plot:
-    """Figure 1 of Yuan et al. 2026."""
-    best = findings.summary["modes"][0]["parameters"]
+    """Figure 1 of Yuan et al. 2026, or its upper panel for another feature."""
+    feature, best = probe.emulator.feature, findings.summary["modes"][0]["parameters"]
+    curves = {
+        "maximum likelihood": (best, "-"),
+        "maximum posterior": (findings.summary["maximum_posterior"]["parameters"], "--"),
+    }
+    if feature.model != "dao" or not _covers(probe, _STRONG_DAO, _CUT_OFF):
+        figure = Figure(figsize=(7, 4.7), layout="constrained")
+        _fits(figure.subplots(), probe, curves)
+        return Plot(figure, "The data and the fits.")
     figure = Figure(figsize=(7, 9), layout="constrained")
     upper, middle, lower = figure.subplots(3, height_ratios=[2.2, 1, 1])
-    _fits(upper, probe, best, findings.summary["maximum_posterior"]["parameters"])
+    _fits(upper, probe, curves | {"strong DAO": (best | _STRONG_DAO, "-.")})
     _flux_ratios(middle, probe, best)
-    assert isinstance(findings.model.feature, LateFeature)
-    _linear_ratios(lower, findings.model.feature)
+    _linear_ratios(lower, feature)
     return Plot(
         figure,
         "As Figure 1. Top: the data and the fits, and a strong DAO, (f, k_peak, A) = "
@@ -68,14 +75,17 @@ def _model(probe: ForestProbe, point: Mapping[str, float], *, noise: bool = True
     return probe.by_redshift((probe.flux_power(batch)[0] + noise * probe.noise_power(batch))[0])
 
 
+def _covers(probe: ForestProbe, *points: Mapping[str, float]) -> bool:
+    return all(
+        lower <= point.get(name, np.nan) <= upper
+        for name, (lower, upper) in probe.feature_ranges().items()
+        for point in points
+    )
+
+
 def _fits(
-    axes: Axes, probe: ForestProbe, best: Mapping[str, float], likeliest: Mapping[str, float]
+    axes: Axes, probe: ForestProbe, curves: Mapping[str, tuple[Mapping[str, float], str]]
 ) -> None:
-    curves = {
-        "maximum likelihood": (best, "-"),
-        "maximum posterior": (likeliest, "--"),
-        "strong DAO": ({**best, **_STRONG_DAO}, "-."),
-    }
     for point, style in curves.values():
         for part, power, color in zip(probe.data, _model(probe, point), COLORS, strict=False):
             axes.plot(part.k_skm, part.k_skm * power / np.pi, style, color=color, linewidth=1.1)

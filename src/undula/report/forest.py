@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import chdtrc
 
-from undula.arrays import Array, batch_of_one, select
+from undula.arrays import Array, batch_of_one
 from undula.emulator.domain import THERMAL
-from undula.probes.forest.likelihood import ForestProbe, emulator_inputs
+from undula.probes.forest.likelihood import ForestProbe
 from undula.probes.forest.priors import at
 from undula.report import flux_power
 from undula.report.palette import COLORS
@@ -50,16 +50,17 @@ def _goodness_of_fit(findings: Findings, probe: ForestProbe) -> Table:
         rows,
         "The first column counts the errors of the emulator and the simulations. The others count "
         f"only the data's, for {len(probe.data[0].k_skm)} bins each. A true model would exceed "
-        f"the maximum posterior's χ² with probability {chance:.2g}, before counting what was fitted.",
+        f"the maximum posterior's χ² with probability {chance:.2g}, if nothing had been fitted.",
     )
 
 
 def _degeneracies(findings: Findings, probe: ForestProbe) -> Plot:
     z = probe.data[-1].z
-    names = ["k_peak", "A", "f", *(at(name, z) for name in (*THERMAL, "tau0"))]
+    feature = [parameter.name for parameter in findings.model.feature.parameters]
+    names = [*feature, *(at(name, z) for name in (*THERMAL, "tau0"))]
     return Plot(
         triangle(findings, names),
-        f"As Figure 12: the DAO and the gas at z = {z}. The thermal state is confined to the "
+        f"As Figure 12: the feature and the gas at z = {z}. The thermal state is confined to the "
         "convex hull of the simulations.",
     )
 
@@ -81,7 +82,7 @@ def _latent_space(findings: Findings, probe: ForestProbe) -> Plot:
     lengths = np.exp(process.kernel["log_length"])
     training = process.training_positions / lengths
     shown = np.argsort(-training.std(axis=0))[:2]
-    posterior = process.latent(emulator_inputs(_some_samples(findings), part)) / lengths
+    posterior = process.latent(probe.emulator_inputs(_some_samples(findings), part)) / lengths
     figure = Figure(figsize=(7, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot(*posterior.T[shown], ".", ms=2, color=COLORS[4], alpha=0.5, label="posterior")
@@ -93,13 +94,10 @@ def _latent_space(findings: Findings, probe: ForestProbe) -> Plot:
     figure.legend(loc="outside upper center", ncols=3, frameon=False, markerscale=2)
     return Plot(
         figure,
-        f"As Figure 8: the latent space at z = {part.z}, in the two of its ten dimensions over "
+        f"As Figure 8: the latent space at z = {part.z}, in the two of its dimensions over "
         "which the training set spreads furthest.",
     )
 
 
 def _some_samples(findings: Findings) -> dict[str, Array]:
-    """Equally weighted, by systematic resampling."""
-    cumulative = np.cumsum(findings.samples.weights)
-    marks = (np.arange(_SHOWN_SAMPLES) + 0.5) / _SHOWN_SAMPLES * cumulative[-1]
-    return select(findings.samples.points, np.searchsorted(cumulative, marks))
+    return findings.samples.draw(np.random.default_rng(0), _SHOWN_SAMPLES)

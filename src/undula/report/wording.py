@@ -1,6 +1,6 @@
 """Numbers from a summary as text, for the page and the terminal alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import floor, isfinite, log10
 from typing import Any
 
@@ -49,6 +49,7 @@ def verdict(summary: Mapping[str, Any]) -> str:
 
 
 ACCURACY_HEADER = (
+    "emulator",
     "simulations",
     "bins",
     "rms error",
@@ -59,10 +60,14 @@ ACCURACY_HEADER = (
 )
 
 
-def accuracy_rows(groups: Iterable[Mapping[str, Any]]) -> list[list[str]]:
-    """An emulator's validation, under `ACCURACY_HEADER`."""
+def accuracy_rows(validation: Mapping[str, Any]) -> list[list[str]]:
+    """Under `ACCURACY_HEADER`. The baselines are shown over all bins together."""
+    rows = [("deep kernel", group) for group in validation["groups"]]
+    for name, groups in validation["baselines"].items():
+        rows += [(name, group) for group in groups if group["bins"] == "all"]
     return [
         [
+            name,
             f"{group['simulations']} ({group['count']})",
             group["bins"],
             f"{group['rms_error']:.1%}",
@@ -71,5 +76,21 @@ def accuracy_rows(groups: Iterable[Mapping[str, Any]]) -> list[list[str]]:
             f"{group['coverage68']:.0%}",
             f"{group['coverage95']:.0%}",
         ]
-        for group in groups
+        for name, group in rows
     ]
+
+
+def campaign_verdict(outcome: Mapping[str, Any]) -> str:
+    size = f"{outcome['points']} points in {outcome['rounds']} round{'s' * (outcome['rounds'] > 1)}"
+    if outcome["stopped"] == "settled":
+        text = f"The posterior stopped moving after {size}."
+    else:
+        text = (
+            f"The budget ran out after {size}, before the posterior was seen to settle: "
+            "more simulations may move it."
+        )
+    if outcome["largest_shifts"]:
+        text += f" The last round moved it by up to {outcome['largest_shifts'][-1]:.2f} σ."
+    if outcome["failed_points"]:
+        text += f" Left out, as their simulations failed: {outcome['failed_points']}."
+    return text

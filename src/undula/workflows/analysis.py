@@ -66,7 +66,7 @@ class Analysis:
 
     @classmethod
     def read(cls, config: Configuration, overrides: Overrides = ()) -> Self:
-        content = configuration.read(config, overrides, expand=_expand)
+        content = configuration.read(config, overrides, expand=expand_names)
         if "probes" not in content:
             raise UndulaError(
                 f"an analysis needs the key `probes`, and this configuration has only "
@@ -100,7 +100,7 @@ class Analysis:
         }
 
 
-def _expand(content: dict[str, Any]) -> dict[str, Any]:
+def expand_names(content: dict[str, Any]) -> dict[str, Any]:
     """Rewrite a bare name as a mapping, wherever one may stand for it."""
     content = {key: value for key, value in content.items() if value is not None}
     for key, selector in (("feature", "model"), ("sampler", "method")):

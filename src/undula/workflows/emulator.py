@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from undula.emulator import training
+from undula.emulator.baselines import plain_network, plain_process
 from undula.emulator.fitting import Recipe
 from undula.emulator.flux_emulator import FluxEmulator
 from undula.emulator.training_set import PILOT_SUITE, TrainingSet
@@ -68,11 +69,16 @@ def _validate(suite: TrainingSet, recipe: Recipe) -> tuple[dict[str, Any], str]:
     if [part.z for part in data] != list(suite.redshifts):
         raise UndulaError("validation needs a suite at the data's redshifts, 5.0, 4.6 and 4.2")
     accuracy = measure_accuracy(suite, training.cross_validate(suite, recipe), data)
+    others = {
+        name: measure_accuracy(suite, training.cross_validate(suite, recipe, fit), data)
+        for name, fit in (("plain GP", plain_process), ("plain network", plain_network))
+    }
     summary = {
         "format_version": VALIDATION_FORMAT,
         "training_set": suite.checksum,
         "simulations": len(suite.p1d_kms),
         "recipe": recipe.model_dump(),
         **accuracy.summary(),
+        "baselines": {name: each.summary()["groups"] for name, each in others.items()},
     }
-    return summary, validation_page(accuracy, summary)
+    return summary, validation_page({"deep kernel": accuracy, **others}, summary)

@@ -1,6 +1,7 @@
 """From a configuration to a posterior, its chains, its summary and its report."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,16 @@ from undula.files import atomic
 from undula.files.configuration import Configuration, Overrides, assignments
 from undula.files.output import output_folder, read_json
 from undula.inference.chains import write_chain
+from undula.inference.target import Samples
 from undula.probes.model import Model
 from undula.report.analysis import analysis_page
-from undula.report.sections import Findings
+from undula.report.sections import Findings, Section
 from undula.workflows import summary as summaries
 from undula.workflows.analysis import Analysis
 
 SUMMARY, REPORT, CHAIN = "summary.json", "report.html", "chains/chain"
 _CHECKED_DRAWS = 50
-_PRODUCTS = (SUMMARY, REPORT, *(CHAIN + suffix for suffix in (".txt", ".paramnames", ".ranges")))
+PRODUCTS = (SUMMARY, REPORT, *(CHAIN + suffix for suffix in (".txt", ".paramnames", ".ranges")))
 
 
 def run(
@@ -51,11 +53,11 @@ def run(
         out,
         command="run",
         configuration=analysis.resolved(),
-        products=_PRODUCTS,
+        products=PRODUCTS,
         inputs=model.checksums(),
     ) as folder:
-        if not all((folder / name).exists() for name in _PRODUCTS):
-            _write(folder, analysis, analyse(analysis, model), started)
+        if not all((folder / name).exists() for name in PRODUCTS):
+            write(folder, analysis, analyse(analysis, model), started)
         return read_json(folder / SUMMARY, summaries.FORMAT_VERSION)
 
 
@@ -63,9 +65,18 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
     """The posterior and its summary, with no file written."""
     model = model or analysis.model()
     rng = np.random.default_rng(analysis.seed)
+    return conclude(analysis, model, sample(analysis, model, rng), rng)
+
+
+def sample(analysis: Analysis, model: Model, rng: np.random.Generator) -> Samples:
     # A prior that reaches past what a probe can predict is refused before any sampling.
     model.check(model.prior().sample(rng, _CHECKED_DRAWS))
-    samples = analysis.sampler.sample(model.target(), rng)
+    return analysis.sampler.sample(model.target(), rng)
+
+
+def conclude(
+    analysis: Analysis, model: Model, samples: Samples, rng: np.random.Generator
+) -> Findings:
     with progress.task("Finding maxima"):
         fits = summaries.fits(model, analysis.sampler, samples, rng)
     evidence = summaries.evidence(model, analysis.sampler, samples, rng)
@@ -74,11 +85,17 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
     return Findings(model, samples, summary)
 
 
-def _write(folder: Path, analysis: Analysis, findings: Findings, started: float) -> None:
+def write(
+    folder: Path,
+    analysis: Analysis,
+    findings: Findings,
+    started: float,
+    notes: Sequence[Section] = (),
+) -> None:
     write_chain(folder / CHAIN, findings.chain)
     for name, text in findings.samples.files.items():
         atomic.write_text((folder / CHAIN).with_name(name), text)
     with progress.task("Drawing the report"):
-        atomic.write_text(folder / REPORT, analysis_page(findings, analysis.resolved()))
+        atomic.write_text(folder / REPORT, analysis_page(findings, analysis.resolved(), notes))
     wall_seconds = round(time.perf_counter() - started, 2)
     atomic.write_json(folder / SUMMARY, {**findings.summary, "wall_seconds": wall_seconds})

@@ -19,9 +19,10 @@ _NOTABLE_DELTA_CHI2 = -3
 def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any]:
     """The marginal limits, and the evidence that the sampler converged."""
     bounds = model.prior().bounds
+    supports = model.feature.derived_bounds() | bounds
     units = {parameter.name: parameter.unit for parameter in model.parameters}
     parameters = {
-        name: describe(values, samples.weights, bounds.get(name, (-np.inf, np.inf)))
+        name: describe(values, samples.weights, supports.get(name, (-np.inf, np.inf)))
         | {"unit": units.get(name, ""), "derived": name not in bounds}
         for name, values in samples.points.items()
     }

@@ -11,7 +11,7 @@ from undula.errors import UndulaError
 
 
 def averaging_matrix(k_skm: Array, edges_skm: Array) -> Array:
-    """Shape (bins, k). It averages over each bin, evenly in k, the line through the modes' power."""
+    """Shape (bins, k). It averages the line through the modes' power over each bin, in k."""
     if edges_skm.min() < k_skm[0] or edges_skm.max() > k_skm[-1]:
         raise UndulaError(
             f"the data span {edges_skm.min():.4g} to {edges_skm.max():.4g} s/km, and the "

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from undula.arrays import Array, Points, select
 from undula.emulator.domain import THERMAL
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.inputs import COSMOLOGY, DAO
+from undula.emulator.inputs import input_names
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe
 from undula.probes.forest.binning import averaging_matrix, binned_covariance
@@ -43,6 +43,7 @@ class ForestProbe(Probe):
             averaging_matrix(emulator.k_skm[i], part.k_edges_skm)
             for part, i in zip(data, levels, strict=True)
         ]
+        self._shared_inputs = input_names(emulator.feature)
         self._measured = np.concatenate([part.p1d_kms for part in data])
         self._data_covariance = block_diag(*(part.covariance for part in data))
         self._simulation_covariance = self._binned(emulator.residual_covariance, levels)
@@ -62,14 +63,17 @@ class ForestProbe(Probe):
         return self.nuisances.prior()
 
     def feature_ranges(self) -> dict[str, tuple[float, float]]:
-        return {name: tuple(self.emulator.domains[0].box[name]) for name in DAO}
+        box = self.emulator.domains[0].box
+        return {each.name: tuple(box[each.name]) for each in self.emulator.feature.parameters}
 
     def checksums(self) -> dict[str, str]:
         return {"emulator": self.emulator.checksum}
 
     def check(self, points: Points) -> None:
         for part in self.data:
-            self.nuisances.domains[part.z].check(emulator_inputs(points, part), f"at z = {part.z}")
+            self.nuisances.domains[part.z].check(
+                self.emulator_inputs(points, part), f"at z = {part.z}"
+            )
 
     def log_likelihood(self, points: Points, *, featureless: bool = False) -> Array:
         chi2, log_det = self._gaussian_terms(points, featureless)
@@ -97,7 +101,7 @@ class ForestProbe(Probe):
         """The model in km/s, and the processes' own deviation. Each has shape (points, bins)."""
         power, deviation = [], []
         for part, process, average in zip(self.data, self.processes, self.averages, strict=True):
-            log_power, spread = process.predict(emulator_inputs(points, part))
+            log_power, spread = process.predict(self.emulator_inputs(points, part))
             power.append(np.exp(log_power) @ average.T)
             deviation.append(np.repeat(spread[:, None], len(average), axis=1))
         return np.hstack(power), np.hstack(deviation)
@@ -111,6 +115,14 @@ class ForestProbe(Probe):
         if not self.nuisances.noise:
             return np.zeros((len(points["f"]), self.data_points))
         return np.hstack([np.outer(points[at("a_n", p.z)], p.noise_kms) for p in self.data])
+
+    def emulator_inputs(self, points: Points, part: RedshiftBin) -> dict[str, Array]:
+        """Those of one redshift. The mean flux is that at the spectra's mean redshift."""
+        return (
+            {name: points[name] for name in self._shared_inputs}
+            | {name: points[at(name, part.z)] for name in THERMAL}
+            | {"tau_eff": points[at("tau0", part.z)] * fiducial_tau_eff(part.mean_z)}
+        )
 
     def by_redshift(self, values: Array) -> list[Array]:
         return np.split(values, np.cumsum([len(part.k_skm) for part in self.data])[:-1], axis=-1)
@@ -136,15 +148,6 @@ class ForestProbe(Probe):
     def _binned(self, fractional: Array, levels: list[int]) -> Array:
         typical = np.exp([process.offset for process in self.processes])
         return binned_covariance(fractional[levels][:, :, levels], self.averages, typical)
-
-
-def emulator_inputs(points: Points, part: RedshiftBin) -> dict[str, Array]:
-    """One redshift's ten. The mean flux is that at the spectra's mean redshift."""
-    return (
-        {name: points[name] for name in (*DAO, *COSMOLOGY)}
-        | {name: points[at(name, part.z)] for name in THERMAL}
-        | {"tau_eff": points[at("tau0", part.z)] * fiducial_tau_eff(part.mean_z)}
-    )
 
 
 def chi2_and_log_det(residual: Array, covariance: Array) -> Array:

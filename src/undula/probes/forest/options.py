@@ -9,7 +9,6 @@ from pydantic import Field
 from undula.emulator.flux_emulator import PILOT_EMULATOR, FluxEmulator
 from undula.errors import UndulaError
 from undula.features.base import Feature
-from undula.features.dao import DarkAcousticOscillations
 from undula.probes.base import Probe, ProbeOptions
 from undula.probes.forest.likelihood import ForestProbe
 from undula.probes.forest.measurement import boera2019
@@ -25,7 +24,7 @@ class ForestOptions(ProbeOptions):
     k_max_skm
         Leave out the bins centred above this.
     emulator
-        A file from `undula emulator train`, in place of the packaged one.
+        A file from a campaign or from `undula emulator train`, in place of the packaged one.
     emulator_error
         "diagonal" ignores that the emulator errs alike in neighbouring bins, as the paper does.
     """
@@ -38,19 +37,19 @@ class ForestOptions(ProbeOptions):
     @classmethod
     def build(cls, entries: Sequence[Self], feature: Feature) -> Probe:
         (options,) = entries
-        _refuse_unknown_feature(feature, options.name)
+        emulator = FluxEmulator.load(options.emulator or PILOT_EMULATOR)
+        if feature != emulator.feature:
+            raise UndulaError(
+                f"{options.name} cannot test {_described(feature)}: its emulator knows only "
+                f"{_described(emulator.feature)}, and `undula campaign run` trains others"
+            )
         return ForestProbe(
             [part.up_to(options.k_max_skm) for part in boera2019()],
-            FluxEmulator.load(options.emulator or PILOT_EMULATOR),
+            emulator,
             noise=options.noise,
             correlated_emulator_error=options.emulator_error == "correlated",
         )
 
 
-def _refuse_unknown_feature(feature: Feature, probe: str) -> None:
-    if not isinstance(feature, DarkAcousticOscillations):
-        raise UndulaError(f"{probe} cannot test {feature.model}: its emulator knows only dao")
-    if feature.free_damping:
-        raise UndulaError(
-            f"{probe} cannot test a free k_damp: its emulator was trained with k_damp = 10 k_peak"
-        )
+def _described(feature: Feature) -> str:
+    return f"{feature.model} ({', '.join(parameter.name for parameter in feature.parameters)})"

@@ -1,0 +1,1 @@
+"""`undula campaign`: simulate, train, sample, choose more simulations, and again."""

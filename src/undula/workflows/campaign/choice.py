@@ -1,0 +1,66 @@
+"""The next batch: simulation inputs whose gas falls where the posterior is."""
+
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+from scipy.spatial import KDTree
+
+from undula.arrays import Array, Points, select, to_matrix
+from undula.emulator.domain import THERMAL
+from undula.emulator.inputs import input_names
+from undula.emulator.training_set import TrainingSet
+from undula.inference.acquisition import Uncertainty, choose_batch
+from undula.inference.target import Samples
+from undula.probes.forest.likelihood import ForestProbe
+from undula.workflows.campaign.design import HEATING, hypercube
+
+_DRAWS = 600
+_HEATINGS = 8000
+# Candidates are spread wider than the posterior, so that a hull that cuts it can grow.
+_WIDENING = 1.3
+
+
+def next_points(
+    suite: TrainingSet, probe: ForestProbe, samples: Samples, size: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    """The emulator sees T₀, γ and u₀, so each candidate gets the heating that comes nearest."""
+    posterior, wide = (samples.draw(rng, max(_DRAWS, 3 * size)) for _ in range(2))
+    wide = {name: x.mean() + _WIDENING * (x - x.mean()) for name, x in wide.items()}
+    candidates = {
+        name: _reflected(wide[name], *suite.bounds[name]) for name in input_names(suite.feature)
+    }
+    heatings = hypercube({name: suite.bounds[name] for name in HEATING}, _HEATINGS, rng)
+    states = predicted_states(suite, heatings)
+    nearest = []
+    for i, part in enumerate(probe.data):
+        wanted = to_matrix(probe.emulator_inputs(wide, part), THERMAL)
+        nearest.append(KDTree(states[:, i] / wanted.std(0)).query(wanted / wanted.std(0))[1])
+    # One history cannot meet three redshifts at once, so they take turns.
+    count = len(candidates["f"])
+    matched = np.array(nearest)[np.arange(count) % len(nearest), np.arange(count)]
+
+    uncertainties = []
+    for i, (part, process) in enumerate(zip(probe.data, probe.processes, strict=True)):
+        targets = probe.emulator_inputs(posterior, part)
+        gas = dict(zip(THERMAL, states[matched, i].T, strict=True))
+        offered = candidates | gas | {"tau_eff": np.full(count, targets["tau_eff"].mean())}
+        among = process.covariance(offered, offered)
+        noise = process.predict(offered)[1] ** 2 - np.diag(among)
+        uncertainties.append(Uncertainty(process.covariance(targets, offered), among, noise))
+    return select(candidates | select(heatings, matched), choose_batch(uncertainties, size))
+
+
+def predicted_states(suite: TrainingSet, heatings: Points) -> Array:
+    """T₀, γ and u₀, of shape (heatings, redshifts, 3), by a spline through the suite."""
+    varied = [name for name in HEATING if np.ptp(suite.bounds[name])]
+
+    def scaled(points: Points) -> Array:
+        return to_matrix(points, varied) / [np.ptp(suite.bounds[name]) for name in varied]
+
+    known = np.stack([getattr(suite, name) for name in THERMAL], axis=-1)
+    # The feature and the cosmology move the gas a little too, which the smoothing absorbs.
+    states = RBFInterpolator(scaled(suite.design), known, smoothing=0.01)(scaled(heatings))
+    return np.maximum(states, known.min(axis=0) / 2)
+
+
+def _reflected(values: Array, lower: float, upper: float) -> Array:
+    return np.clip(upper - np.abs(upper - lower - np.abs(values - lower)), lower, upper)

@@ -1,0 +1,84 @@
+"""What a campaign's folder holds: rounds of points, and a record for each simulation."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from undula.emulator.training_set import TrainingSet
+from undula.errors import UndulaError
+from undula.files import atomic
+from undula.files.output import read_json
+from undula.workflows.campaign.corrections import Corrections, training_set
+from undula.workflows.campaign.options import Campaign
+from undula.workflows.campaign.plan import Point
+from undula.workflows.records import Records
+
+FORMAT_VERSION = 1
+COMMAND = "campaign run"
+ROUNDS, RUNS, STATE = "rounds", "runs", "campaign.json"
+_POINTS, _POSTERIOR = "points.json", "posterior.json"
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.records = folder, Records(folder / RUNS)
+
+    def rounds(self) -> list[Path]:
+        found = sorted(path.parent for path in (self.folder / ROUNDS).glob(f"*/{_POINTS}"))
+        for number, path in enumerate(found):
+            if path != self._round(number):
+                raise UndulaError(f"{self._round(number) / _POINTS} is missing")
+        return found
+
+    def points(self, rounds: slice = slice(None)) -> list[Point]:
+        return [
+            point for each in self.rounds()[rounds] for point in _read(each / _POINTS)["points"]
+        ]
+
+    def add_round(self, points: Sequence[Point]) -> None:
+        _write(self._round(len(self.rounds())) / _POINTS, {"points": points})
+
+    def posteriors(self) -> list[dict[str, Any]]:
+        """In order. A round that was followed by a merge before its end has none."""
+        paths = (each / _POSTERIOR for each in self.rounds())
+        return [_read(path) for path in paths if path.exists()]
+
+    def add_posterior(self, content: dict[str, Any]) -> None:
+        _write(self.rounds()[-1] / _POSTERIOR, content)
+
+    def save_state(self, campaign: Campaign, workers: int) -> None:
+        content = {"configuration": campaign.model_dump(mode="json"), "workers": workers}
+        _write(self.folder / STATE, content)
+
+    def state(self) -> tuple[Campaign, int]:
+        """The configuration with which the campaign last ran, and its number of workers."""
+        if not (self.folder / STATE).exists():
+            raise UndulaError(f"there is no campaign in {self.folder}")
+        content = _read(self.folder / STATE)
+        return Campaign.parse(content["configuration"]), content["workers"]
+
+    def finished_points(self, campaign: Campaign, rounds: slice = slice(None)) -> list[Point]:
+        return [p for p in self.points(rounds) if all(map(self.records.has, campaign.runs(p)))]
+
+    def training_set(self, campaign: Campaign) -> TrainingSet:
+        """Of the points whose runs have all finished."""
+        points = self.points()
+        stored = cache(lambda path: self.records.read(path)["snapshots"])
+
+        def snapshots(run: Any) -> list[dict[str, Any]]:
+            return stored(self.records.path(run))
+
+        corrections = Corrections(campaign, campaign.anchor_runs(points), snapshots)
+        return training_set(campaign, self.finished_points(campaign), corrections, snapshots)
+
+    def _round(self, number: int) -> Path:
+        return self.folder / ROUNDS / f"{number:04}"
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return read_json(path, FORMAT_VERSION)
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    atomic.write_json(path, {"format_version": FORMAT_VERSION, **content})

@@ -1,0 +1,152 @@
+"""The loop of a campaign."""
+
+import json
+import time
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from undula.emulator import training
+from undula.emulator.flux_emulator import FluxEmulator
+from undula.emulator.training_set import TrainingSet
+from undula.errors import UndulaError
+from undula.files import atomic, public_data
+from undula.files.configuration import Configuration, Overrides, assignments
+from undula.files.output import output_folder, read_json
+from undula.inference.acquisition import has_settled, landmarks, shifts
+from undula.probes.forest.likelihood import ForestProbe
+from undula.report.campaign import campaign_section
+from undula.workflows import run as analyses
+from undula.workflows import summary as summaries
+from undula.workflows.campaign import simulate, workers
+from undula.workflows.campaign.choice import next_points
+from undula.workflows.campaign.ledger import COMMAND, ROUNDS, RUNS, STATE, Ledger
+from undula.workflows.campaign.options import Campaign
+from undula.workflows.emulator import EMULATOR
+
+TRAINING_SET = "training_set.h5"
+_RESULTS = (*analyses.PRODUCTS, EMULATOR, TRAINING_SET)
+
+
+def run_campaign(
+    config: Configuration,
+    out: str | Path,
+    *,
+    seed: int | None = None,
+    set: Overrides = (),
+    retry: bool = False,
+    executor: Executor | None = None,
+) -> dict[str, Any]:
+    """Run a campaign, or go on with the one in `out`, and return the content of summary.json.
+
+    Parameters
+    ----------
+    retry
+        Try the simulations that have failed once more.
+    executor
+        Takes the place of the configuration's `cluster`. Its workers must see `out`.
+    """
+    started = time.perf_counter()
+    campaign = Campaign.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    campaign.check()
+    public_data.download("uvb")
+    ledger = Ledger(Path(out))
+    points = ledger.points() or campaign.first_points()
+    if executor is None and (tasks := simulate.missing(ledger.records, campaign.tasks(points))):
+        workers.refuse_too_large(campaign.cluster, [run for task in tasks for run in task])
+    products = [ROUNDS, RUNS, STATE, *_RESULTS]
+    with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=products):
+        ledger.save_state(campaign, campaign.cluster.workers or 1)
+        if retry:
+            ledger.records.forget_failures()
+        if not ledger.rounds():
+            ledger.add_round(points)
+        finished = False
+        while not finished:
+            _simulate(campaign, ledger, executor)
+            finished = _learn(campaign, ledger, started)
+        return read_json(ledger.folder / analyses.SUMMARY, summaries.FORMAT_VERSION)
+
+
+def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> None:
+    """Workers are held for one round, so none sits in a queue's allocation during training."""
+    cluster, records, points = campaign.cluster, ledger.records, ledger.points()
+    if tasks := simulate.missing(records, campaign.tasks(points)):
+        pool: AbstractContextManager[workers.Workers]
+        if executor is None:
+            pool = workers.started(cluster, [run for task in tasks for run in task])
+        else:
+            pool = nullcontext(workers.Workers(executor, cluster.workers or 1, cluster.cores or 1))
+        with pool as hired:
+            ledger.save_state(campaign, hired.count)
+            simulate.complete(records, tasks, hired)
+    needed = campaign.calibration_runs(points)
+    if not ledger.finished_points(campaign, slice(-1, None)):
+        needed += campaign.runs(points[-1])
+    for run in needed:
+        if cause := records.failure(run):
+            raise UndulaError(
+                f"the campaign cannot go on without simulation {run.key}, which failed: {cause}. "
+                "Mend the cause, and add --retry"
+            )
+
+
+def _learn(campaign: Campaign, ledger: Ledger, started: float) -> bool:
+    """Train and sample, then add a round or write the results. Returns whether it has ended."""
+    latest = ledger.rounds()[-1]
+    ledger.training_set(campaign).save(latest / TRAINING_SET, json.dumps(campaign.identity()))
+    suite = TrainingSet.load(latest / TRAINING_SET)
+    inputs = {"training_set": suite.checksum, "recipe": campaign.emulator.model_dump()}
+    if _is_written(campaign, ledger, inputs):
+        return True
+    _train(suite, campaign, latest / EMULATOR, inputs)
+    analysis = campaign.analysis(latest / EMULATOR)
+    model, rng = analysis.model(), np.random.default_rng([campaign.seed, len(ledger.rounds())])
+    samples = analyses.sample(analysis, model, rng)
+    marks = landmarks(samples.points, samples.weights)
+    ledger.add_posterior({"points": len(suite.fidelity), "landmarks": marks})
+    if not (outcome := _outcome(campaign, ledger))["stopped"]:
+        (probe,), points = model.probes, ledger.points()
+        assert isinstance(probe, ForestProbe)
+        size = min(campaign.batch, campaign.budget - len(points))
+        batch = next_points(suite, probe, samples, size, rng)
+        ledger.add_round(campaign.with_fidelities(batch, points))
+        return False
+    findings = analyses.conclude(analysis, model, samples, rng)
+    findings = replace(findings, summary={**findings.summary, "campaign": outcome | inputs})
+    # The summary goes first and comes back last, so one that is there vouches for the rest.
+    (ledger.folder / analyses.SUMMARY).unlink(missing_ok=True)
+    for name in (TRAINING_SET, EMULATOR):
+        atomic.copy(latest / name, ledger.folder / name)
+    section = campaign_section(outcome, ledger.posteriors(), campaign.tolerance)
+    analyses.write(ledger.folder, analysis, findings, started, [section])
+    return True
+
+
+def _train(suite: TrainingSet, campaign: Campaign, path: Path, inputs: dict[str, Any]) -> None:
+    if not (path.exists() and inputs.items() <= FluxEmulator.load(path).provenance.items()):
+        training.train(suite, campaign.emulator).save(path)
+
+
+def _outcome(campaign: Campaign, ledger: Ledger) -> dict[str, Any]:
+    history, points = [each["landmarks"] for each in ledger.posteriors()], len(ledger.points())
+    settled = has_settled(history, campaign.tolerance)
+    return {
+        "stopped": "settled" if settled else "budget" if points >= campaign.budget else None,
+        "rounds": len(ledger.rounds()),
+        "points": points,
+        "failed_points": points - len(ledger.finished_points(campaign)),
+        "largest_shifts": shifts(history).max(axis=(1, 2)).tolist(),
+        "sampler": campaign.sampler,
+    }
+
+
+def _is_written(campaign: Campaign, ledger: Ledger, inputs: dict[str, Any]) -> bool:
+    if not all((ledger.folder / name).exists() for name in _RESULTS):
+        return False
+    summary = read_json(ledger.folder / analyses.SUMMARY, summaries.FORMAT_VERSION)
+    return summary["campaign"] == _outcome(campaign, ledger) | inputs

@@ -1,1 +1,0 @@
-"""`undula suite`: the simulations behind the DAO emulator, and their training set."""
