@@ -1,10 +1,10 @@
-"""`undula flux-power`."""
+"""`undula flux-power` and `undula music`."""
 
 from pathlib import Path
 
 import undula
 from undula import progress
-from undula.cli.app import Set, app
+from undula.cli.app import Config, Set, app
 
 
 @app.command
@@ -26,3 +26,17 @@ def flux_power(*snapshots: Path, out: Path, set: Set = ()) -> None:
         source = "{code}, {kernel} kernel, {box_hmpc:.4g} Mpc/h".format(**each["source"])
         print(f"{each['z']:<7}{thermal}{each['raw_mean_flux']:<15.3f}{source}")
     print(f"\n{result['cpu_seconds']:.1f} CPU s: {out / 'result.json'}")
+
+
+@app.command
+def music(config: Config, /, *, out: Path, set: Set = ()) -> None:
+    """Write a simulation's linear spectrum for MUSIC: transfer.txt and music.conf.
+
+    Parameters
+    ----------
+    out
+        The folder for them, in which MUSIC is then run.
+    """
+    from undula.workflows.music import music_inputs
+
+    print(music_inputs(config, out, set=set))

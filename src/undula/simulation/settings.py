@@ -50,6 +50,20 @@ class Settings(Options):
         self._feature_and_point()
         return self
 
+    @model_validator(mode="after")
+    def _check_code(self) -> Self:
+        """A key that the code would ignore must not label its result."""
+        name = self.code and self.code.name
+        if name and self.courant != type(self).model_fields["courant"].default:
+            raise ValueError(f"{name} cannot honour courant, which is the grid's: leave it out")
+        if name == "gizmo" and self.heating.H_S:
+            raise ValueError("gizmo cannot honour heating.H_S: it must be 0, or use mp-gadget")
+        if name == "gizmo" and not self.star_formation:
+            raise ValueError("gizmo cannot honour star_formation: false, since it is compiled in")
+        if name == "gizmo" and self.cells**3 >= 2**31:
+            raise ValueError("gizmo reads under 2³¹ particles from one file: cells is at most 1280")
+        return self
+
     def with_(self, **changes: Any) -> Self:
         """A validated copy with some keys changed."""
         return self.parse(self.model_dump() | changes)

@@ -14,11 +14,13 @@ from undula.cosmology.linear import START_REDSHIFT
 from undula.errors import UndulaError
 from undula.simulation import checkpoint
 from undula.simulation.evolution import Evolution
+from undula.simulation.external import launch
 from undula.simulation.initial_conditions import initial_state
 from undula.simulation.settings import Settings
 from undula.simulation.snapshot import Snapshot
 from undula.simulation.thermal.history import ThermalHistory
 from undula.spectra.measurement import measure
+from undula.workflows.external_box import external_bytes, run_external
 
 RESULT_FORMAT = 1
 CHECKPOINT_SECONDS = 300.0
@@ -34,9 +36,17 @@ def run_box(
     *,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     on_snapshot: Callable[[Snapshot, dict[str, Any]], None] = lambda snapshot, measured: None,
+    keep_snapshots: bool = False,
 ) -> dict[str, Any]:
-    """The content of result.json. The caller removes the checkpoint, once that is safe."""
+    """The content of result.json. The caller removes the checkpoint, once that is safe.
+
+    An external code works in `work_folder(checkpoint_path)`. It has restart files of its own, and
+    no grid for `on_snapshot`; `keep_snapshots` leaves its own in that folder.
+    """
     require_room(settings)
+    head = {"format_version": RESULT_FORMAT, "settings": settings.model_dump(mode="json")}
+    if settings.code:
+        return head | _run_external(settings, checkpoint_path, keep_snapshots)
     started = process_time()
     with progress.task(f"Simulating {settings.box_hmpc:g} Mpc/h at {settings.cells}³") as report:
         history = _thermal_history(settings.cosmology, settings.heating)
@@ -61,19 +71,36 @@ def run_box(
             result["snapshots"].append(measure(snapshot))
             on_snapshot(snapshot, result["snapshots"][-1])
     result["cpu_seconds"] = process_time() - started
-    head = {"format_version": RESULT_FORMAT, "settings": settings.model_dump(mode="json")}
     return head | {"steps": state.steps} | result
+
+
+def _run_external(settings: Settings, checkpoint_path: Path, keep: bool) -> dict[str, Any]:
+    with progress.task(
+        f"Simulating {settings.box_hmpc:g} Mpc/h at 2 × {settings.cells}³"
+    ) as report:
+        return run_external(
+            settings,
+            _thermal_history(settings.cosmology, settings.heating),
+            checkpoint_path,
+            lambda z: report(_fraction_done(z, settings.redshifts[-1])),
+            keep_snapshots=keep,
+        )
 
 
 def memory_bytes(settings: Settings, cells: int | None = None) -> float:
     """The most that a run holds at once."""
     cells = cells or settings.cells
+    if settings.code:
+        return external_bytes(settings, cells) + _BYTES_PER_PROCESS
     pixels = settings.box_hmpc * settings.cosmology.kms_per_hmpc(settings.redshifts[0])
     spectra = 4 * pixels * min(settings.sightlines, cells**2)
     return _BYTES_PER_CELL * cells**3 + spectra + _BYTES_PER_PROCESS
 
 
 def require_room(settings: Settings) -> None:
+    """Refuse a run that could not start on this machine."""
+    if settings.code:
+        launch.command(settings.code)
     free = psutil.virtual_memory().available
     if (needed := memory_bytes(settings)) > free:
         fitting = [n for n in range(16, settings.cells, 16) if memory_bytes(settings, n) <= free]

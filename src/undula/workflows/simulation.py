@@ -13,6 +13,7 @@ from undula.simulation.grid_file import write_snapshot
 from undula.simulation.settings import Settings
 from undula.simulation.snapshot import Snapshot
 from undula.workflows.box import CHECKPOINT_SECONDS, RESULT_FORMAT, require_room, run_box
+from undula.workflows.external_box import work_folder
 
 RESULT = "result.json"
 _CHECKPOINT, _PICTURE, _SNAPSHOTS = "checkpoint.h5", "overview.png", "snapshots"
@@ -36,8 +37,10 @@ def simulate(
     with output_folder(
         out,
         command="simulate",
-        configuration=job.model_dump(exclude={"checkpoint_seconds"}),
-        products=[RESULT, _CHECKPOINT, _PICTURE, _SNAPSHOTS],
+        # A run may be finished by another executable or launcher.
+        configuration=job.model_dump(exclude={"checkpoint_seconds"})
+        | {"code": job.code and job.code.name},
+        products=[RESULT, _CHECKPOINT, _PICTURE, _SNAPSHOTS, work_folder(Path(_CHECKPOINT)).name],
     ) as folder:
 
         def keep(snapshot: Snapshot, measured: dict[str, Any]) -> None:
@@ -53,6 +56,7 @@ def simulate(
                 folder / _CHECKPOINT,
                 checkpoint_seconds=job.checkpoint_seconds,
                 on_snapshot=keep,
+                keep_snapshots=job.save_snapshots,
             )
             atomic.write_json(folder / RESULT, result)
         (folder / _CHECKPOINT).unlink(missing_ok=True)

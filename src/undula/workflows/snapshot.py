@@ -1,7 +1,6 @@
 """`undula flux-power`: a simulation's result.json, from another code's snapshots."""
 
 from collections.abc import Sequence
-from math import isqrt
 from pathlib import Path
 from time import process_time
 from typing import Any, Literal
@@ -14,7 +13,7 @@ from undula.files.configuration import Overrides
 from undula.files.memory import require_memory
 from undula.files.output import output_folder, read_json
 from undula.simulation.external.snapshot import ParticleSnapshot, Reading
-from undula.spectra.particle_measurement import measure_particles, measurement_bytes
+from undula.spectra.particle_measurement import lattice_side, measure_particles, measurement_bytes
 from undula.workflows.box import RESULT_FORMAT
 
 _RESULT = "result.json"
@@ -27,7 +26,7 @@ class Extraction(Reading):
 
     @property
     def side(self) -> int:
-        return isqrt(self.sightlines - 1) + 1
+        return lattice_side(self.sightlines)
 
 
 def flux_power(
