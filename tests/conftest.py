@@ -1,11 +1,12 @@
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
+from undula.emulator.training_set import TrainingSet
+from undula.features.dao import DarkAcousticOscillations
 from undula.files import public_data as registry
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
@@ -51,7 +52,7 @@ def synthetic_log_power(points, k_skm):
     """A smooth made-up flux power, nonlinear in everything, for tests that need a known truth."""
     x = np.log(k_skm / 0.05)
     f, k_peak, amplitude, t0, gamma, u0, tau = (
-        points[name][..., None] for name in ("f", "k_peak", "A", "T0", "gamma", "u0", "tau_eff")
+        points[name][..., None] for name in ("f", "k_peak", "A", "T0", "gamma_gas", "u0", "tau_eff")
     )
     loss = f * (1.3 - 0.5 * f * amplitude) / (1 + k_peak / 15) * (1 + np.tanh(x)) / 2
     gas = np.sqrt(t0 / 8000) * (1.2 / gamma) ** 0.3 * (u0 / 7) ** 0.15
@@ -60,8 +61,13 @@ def synthetic_log_power(points, k_skm):
 
 
 @pytest.fixture(scope="session")
+def truth():
+    return synthetic_log_power
+
+
+@pytest.fixture(scope="session")
 def synthetic_suite():
-    """Forty runs of `synthetic_log_power`, which is the suite's attribute `truth`."""
+    """Forty runs of `truth`."""
     rng, runs, k_skm = np.random.default_rng(1), 40, 0.0048 * np.arange(1, 49)
     bounds = {
         "f": (0, 1),
@@ -80,7 +86,10 @@ def synthetic_suite():
     tau_eff = np.tile(np.outer(fiducial, np.linspace(0.7, 1.3, 10)), (runs, 1, 1))
     points = {name: values[:, None, None] for name, values in design.items()}
     points |= {name: values[..., None] for name, values in thermal.items()}
-    return SimpleNamespace(
+    points["gamma_gas"] = points["gamma"]
+    return TrainingSet(
+        feature=DarkAcousticOscillations(),
+        fidelity=np.zeros(runs, int),
         design=design,
         bounds=bounds,
         redshifts=np.array([5.0, 4.6, 4.2]),
@@ -89,6 +98,5 @@ def synthetic_suite():
         p1d_kms=np.exp(synthetic_log_power(points | {"tau_eff": tau_eff}, k_skm)),
         residual_covariance=np.full((3, 48, 3, 48), 0.03**2),
         checksum="synthetic",
-        truth=synthetic_log_power,
         **thermal,
     )

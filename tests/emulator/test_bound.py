@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from undula.arrays import select
 from undula.emulator import bound, fitting
-from undula.emulator.inputs import natural_coordinates, prepare
+from undula.emulator.inputs import Encoding
 from undula.emulator.network import initial_weights, latent
 from undula.emulator.process import Process
 from undula.emulator.training import spectra_inputs
@@ -21,19 +21,20 @@ RUNS, ROWS = 8, 80
 def case(synthetic_suite):
     rng = np.random.default_rng(0)
     points = select(spectra_inputs(synthetic_suite, 0), slice(ROWS + 20))
-    natural = natural_coordinates(points)
-    center, spread = natural.mean(axis=0), natural.std(axis=0)
-    seen = fitting.observations(select(points, slice(ROWS)), center, spread, np.ones(RUNS, bool))
-    network = initial_weights(rng)
+    encoding, training = Encoding.of(synthetic_suite.feature, points), select(points, slice(ROWS))
+    sizes, groups = encoding.trend_prior(training)
+    moments = fitting.moments(training, np.ones(RUNS, bool))
+    seen = bound.Observations(encoding(training), moments, groups)
+    network = initial_weights(rng, 3)
     positions = latent(network, seen.inputs)
-    kernel = fitting.initial_kernel(positions, seen, fitting.Recipe(inducing_points=ROWS), rng)
+    kernel = fitting.initial_kernel(positions, sizes, fitting.Recipe(inducing_points=ROWS), rng)
     kernel["inducing"] = positions
     targets = np.log(synthetic_suite.p1d_kms[:RUNS, 0, :, 10]).reshape(-1, 1) - 3
 
-    inputs = prepare(points, center, spread)
+    inputs = encoding(points)
     scaled = latent(network, inputs) / np.exp(kernel["log_length"])
     amplitude, scatter = (
-        np.hypot(np.exp(kernel[name][0]), np.exp(kernel[name][1]) * inputs.strength)
+        np.sqrt(sum((np.exp(x) * inputs.strength**n) ** 2 for n, x in enumerate(kernel[name])))
         for name in ("log_amplitude", "log_scatter")
     )
     trend = inputs.trend * np.exp(kernel["log_trend"][seen.trend_group])
@@ -50,6 +51,7 @@ def case(synthetic_suite):
         "evidence": stats.multivariate_normal(cov=scale * covariance).logpdf(y)
         + len(y) / 2 * np.log(2 * np.pi * np.e),
         "mean": gain @ y,
+        "covariance": prior[ROWS:, ROWS:] - gain @ cross.T,
         "variance": np.diag(prior)[ROWS:] + scatter[ROWS:] ** 2 - (gain * cross).sum(axis=1),
     }
     return (
@@ -57,7 +59,7 @@ def case(synthetic_suite):
         kernel,
         seen,
         targets,
-        (center, spread, select(points, slice(ROWS, None))),
+        (encoding, select(points, slice(ROWS, None))),
         exact,
     )
 
@@ -71,11 +73,13 @@ def evaluate(network, kernel, seen, targets):
 
 
 def test_inducing_points_on_the_data_give_the_exact_process(case):
-    network, kernel, seen, targets, (center, spread, new), exact = case
+    network, kernel, seen, targets, (encoding, new), exact = case
     with jax.enable_x64(True):
         value, collapsed = jax.tree.map(np.asarray, evaluate(network, kernel, seen, targets))
     assert value == pytest.approx(exact["evidence"], abs=0.01)
-    mean, deviation = Process(center, spread, network, kernel, 0, *collapsed, None).predict(new)
+    process = Process(encoding, network, kernel, 0, *collapsed, None)
+    mean, deviation = process.predict(new)
+    np.testing.assert_allclose(process.covariance(new, new), exact["covariance"], atol=1e-5)
     np.testing.assert_allclose(mean[:, 0], exact["mean"], atol=2e-4)
     np.testing.assert_allclose(deviation**2, exact["variance"], rtol=1e-3)
 

@@ -34,7 +34,14 @@ def test_funnel_agrees_with_quadrature(rng):
 
 
 def test_that_check_sees_a_jump_without_its_hastings_factor(rng, monkeypatch):
-    monkeypatch.setattr(Mixture, "log_density", lambda self, x: np.zeros(len(x)))
+    learn = ensemble.learn_jumps
+
+    def learn_and_spoil(*arguments):
+        learned = learn(*arguments)
+        monkeypatch.setattr(Mixture, "log_density", lambda self, x: np.zeros(len(x)))
+        return learned
+
+    monkeypatch.setattr(ensemble, "learn_jumps", learn_and_spoil)
     samples = Ensemble(walkers=32).sample(FUNNEL, rng)
     assert np.abs(pulls(samples, funnel_means())).max() > 4
 

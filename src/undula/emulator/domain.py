@@ -9,7 +9,9 @@ from scipy.spatial import ConvexHull, QhullError
 from undula.arrays import Array, Points, to_matrix
 from undula.errors import UndulaError
 
-THERMAL = ("T0", "gamma", "u0")
+THERMAL = {"T0": "T0", "gamma_gas": "gamma", "u0": "u0"}
+"""The emulator's names for the thermal state, and the usual ones. A feature may have a gamma."""
+
 _ROUNDING = 1e-9
 
 

@@ -55,7 +55,7 @@ class FluxEmulator:
     def predict(self, z: float, points: Points) -> tuple[Array, Array]:
         """The flux power and its standard deviation in km/s, each of shape (points, k).
 
-        `points` holds the feature's parameters, n_s, A_s, xi, T0, gamma, u0 and tau_eff.
+        `points` holds the feature's parameters, n_s, A_s, xi, T0, gamma_gas, u0 and tau_eff.
         """
         i = self.index(z)
         self.domains[i].check(points, f"at z = {z}")

@@ -61,7 +61,7 @@ def natural_coordinates(feature: Feature, points: Points) -> Array:
             np.log(points["A_s"]),
             points["xi"] ** 4,
             np.sqrt(points["T0"]),
-            points["gamma"],
+            points["gamma_gas"],
             np.sqrt(points["u0"]),
             np.log(points["tau_eff"]),
         ]

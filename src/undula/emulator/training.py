@@ -96,7 +96,7 @@ def error_covariance(suite: TrainingSet, held_out: HeldOut, chosen: Array) -> Ar
 def spectra_inputs(suite: TrainingSet, i: int) -> dict[str, Array]:
     """The emulator's inputs at redshift `i`, with a row for each rescaling of each simulation."""
     shared = {name: suite.design[name] for name in input_names(suite.feature)}
-    shared |= {name: getattr(suite, name)[:, i] for name in THERMAL}
+    shared |= dict(zip(THERMAL, suite.thermal_states[:, i].T, strict=True))
     shared["fidelity"] = suite.fidelity
     rows = {name: np.repeat(values, suite.tau_eff.shape[2]) for name, values in shared.items()}
     return rows | {"tau_eff": suite.tau_eff[:, i].ravel()}
@@ -126,7 +126,7 @@ def _task(suite: TrainingSet, i: int) -> tuple[LateFeature, Points, Array]:
 
 
 def _domain(suite: TrainingSet, i: int) -> Domain:
-    states = np.column_stack([getattr(suite, name)[:, i] for name in THERMAL])
+    states = suite.thermal_states[:, i]
     box = {name: np.array(suite.bounds[name], dtype=float) for name in input_names(suite.feature)}
     box |= dict(zip(THERMAL, np.column_stack([states.min(0), states.max(0)]), strict=True))
     tau = suite.tau_eff[:, i]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from undula.arrays import Array
 from undula.emulator.inputs import emulable
 from undula.features.base import LateFeature
@@ -51,6 +53,11 @@ class TrainingSet:
     u0: Array
     residual_covariance: Array
     checksum: str = field(default="", compare=False)
+
+    @property
+    def thermal_states(self) -> Array:
+        """(S, Z, 3)."""
+        return np.stack([self.T0, self.gamma, self.u0], axis=-1)
 
     @classmethod
     def load(cls, path: Path = PILOT_SUITE) -> Self:

@@ -10,7 +10,7 @@ from undula.arrays import Array, Points
 
 STATISTICS = ("mean", "68% limits", "95% limits")
 _QUANTILES = ndtr([-1, 1, -1.96, 1.96])
-_QUIET_ROUNDS = 2
+_QUIET_ROUNDS, _QUIET_GROWTH = 2, 1.3
 
 
 class Uncertainty(NamedTuple):
@@ -76,7 +76,17 @@ def shifts(history: Sequence[Mapping[str, Sequence[float]]]) -> Array:
     return np.maximum(moved[..., [0, 1, 3]], moved[..., [0, 2, 4]])
 
 
-def has_settled(history: Sequence[Mapping[str, Sequence[float]]], tolerance: float) -> bool:
-    """The rule of Yuan et al. 2026, Figure 9, held for two rounds: one may be quiet by chance."""
-    recent = shifts(history)[-_QUIET_ROUNDS:]
-    return len(recent) == _QUIET_ROUNDS and bool(recent.max() < tolerance)
+def has_settled(
+    history: Sequence[Mapping[str, Sequence[float]]], sizes: Sequence[int], tolerance: float
+) -> bool:
+    """The rule of Yuan et al. 2026, Figure 9. `sizes` counts each posterior's simulations.
+
+    A small batch moves little, however far there is to go. So the last posterior must agree
+    with all those since the suite was much smaller.
+    """
+    small = [
+        i for i, size in enumerate(sizes[:-_QUIET_ROUNDS]) if _QUIET_GROWTH * size <= sizes[-1]
+    ]
+    return bool(small) and all(
+        shifts([earlier, history[-1]]).max() < tolerance for earlier in history[small[-1] : -1]
+    )

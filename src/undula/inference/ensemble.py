@@ -1,6 +1,5 @@
 """emcee, run until its chains are many autocorrelation times long."""
 
-from collections.abc import Callable
 from math import ceil
 
 import emcee
@@ -8,25 +7,22 @@ import numpy as np
 from pydantic import Field
 
 from undula import progress
-from undula.arrays import Array, select
+from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.files.memory import require_memory
-from undula.inference.mixture import Mixture
+from undula.inference.jumps import learn_jumps
 from undula.inference.sampler import Sampler
 from undula.inference.target import Samples, Target
 from undula.inference.unbounded import Unbounded
 
-_PRIOR_DRAWS_PER_WALKER = 40
-_WARM_UP_STEPS = (400, 300, 300, 400)
-_COMPONENTS = 8
-_THIN = 4
-_FIRST_CHECK = 2000
+_JUMP_SHARE = 0.5
+_FIRST_CHECK = 400
 _BURN_IN_TIMES = 3
 _MOST_ROWS = 40_000
 
 
 class Ensemble(Sampler):
-    """Differential-evolution steps, mixed with independent jumps learned during a warm-up.
+    """Differential-evolution steps, mixed with independent jumps that are learned beforehand.
 
     Attributes
     ----------
@@ -39,7 +35,7 @@ class Ensemble(Sampler):
     method: str = "emcee"
     walkers: int = Field(default=128, ge=8)
     autocorrelation_times: float = Field(default=50, ge=50)
-    max_steps: int = Field(default=200_000, ge=100)
+    max_steps: int = Field(default=50_000, ge=100)
 
     def sample(self, target: Target, rng: np.random.Generator) -> Samples:
         self._refuse_bad_size(len(target.names))
@@ -49,9 +45,16 @@ class Ensemble(Sampler):
             log_prior, log_likelihood = target.log_densities(space.points(coordinates))
             return log_prior + log_likelihood + space.log_jacobian(coordinates)
 
-        start = space.coordinates(self._best_prior_draws(target, rng))
-        start, mixture = _warm_up(log_posterior, start, rng)
-        sampler = _sampler(log_posterior, start, mixture, rng)
+        def allows(coordinates: Array) -> Array:
+            return target.prior.log_density(space.points(coordinates)) > -np.inf
+
+        def prior_draws(size: int) -> Array:
+            return space.coordinates(target.prior.sample(rng, size))
+
+        jumps, start = learn_jumps(log_posterior, allows, prior_draws, self.walkers, rng)
+        moves = [(emcee.moves.DEMove(sigma=0.4), 1 - _JUMP_SHARE), (jumps, _JUMP_SHARE)]
+        sampler = emcee.EnsembleSampler(*start.shape, log_posterior, moves=moves, vectorize=True)
+        sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
         chain, times = self._run_until_converged(sampler, start, space)
         return _collect(target, space, chain, times, sampler)
 
@@ -61,25 +64,18 @@ class Ensemble(Sampler):
                 f"sampler.walkers: {dimensions} parameters need at least {2 * dimensions + 2}"
             )
         # emcee's differential move lists every pair of walkers in half of the ensemble.
-        stored = 3 * self.walkers * dimensions * _FIRST_CHECK // _THIN + 2 * self.walkers**2
+        stored = 3 * self.walkers * dimensions * _FIRST_CHECK + 2 * self.walkers**2
         require_memory(8 * stored, f"an ensemble of {self.walkers} walkers")
-
-    def _best_prior_draws(self, target: Target, rng: np.random.Generator) -> dict[str, Array]:
-        draws = target.prior.sample(rng, _PRIOR_DRAWS_PER_WALKER * self.walkers)
-        # Gumbel noise makes this a draw without replacement, in proportion to the likelihood.
-        log_likelihood = target.log_densities(draws)[1]
-        order = np.argsort(-log_likelihood - rng.gumbel(size=len(log_likelihood)))
-        return select(draws, order[: self.walkers])
 
     def _run_until_converged(
         self, sampler: emcee.EnsembleSampler, start: Array, space: Unbounded
     ) -> tuple[Array, Array]:
-        """The stored chain after its burn-in, and its autocorrelation times in stored steps."""
-        state, most = start, self.max_steps // _THIN
-        goal = min(_FIRST_CHECK // _THIN, most)
+        """The chain after its burn-in, and its autocorrelation times."""
+        state, most = start, self.max_steps
+        goal = min(_FIRST_CHECK, most)
         with progress.task("Sampling") as report:
             while True:
-                for _ in sampler.sample(state, iterations=goal - sampler.iteration, thin_by=_THIN):
+                for _ in sampler.sample(state, iterations=goal - sampler.iteration):
                     report(sampler.iteration / goal)
                 state = sampler.get_last_sample()
                 chain = sampler.get_chain()
@@ -91,44 +87,10 @@ class Ensemble(Sampler):
                 if goal >= most:
                     raise UndulaError(
                         f"the chain has not converged: {space.names[times.argmax()]} needs at "
-                        f"least {needed * _THIN:.0f} steps, and sampler.max_steps is "
+                        f"least {needed:.0f} steps, and sampler.max_steps is "
                         f"{self.max_steps}"
                     )
                 goal = min(ceil(1.15 * needed), 3 * goal, most)
-
-
-def _warm_up(
-    log_posterior: Callable[[Array], Array], start: Array, rng: np.random.Generator
-) -> tuple[Array, Mixture | None]:
-    """Walkers in the posterior, and a mixture that resembles it. These steps are not kept."""
-    mixture = None
-    with progress.task("Warming up") as report:
-        for done, steps in enumerate(_WARM_UP_STEPS):
-            report(done / len(_WARM_UP_STEPS))
-            sampler = _sampler(log_posterior, start, mixture, rng)
-            start = sampler.run_mcmc(start, steps // _THIN, thin_by=_THIN).coords
-            draws = sampler.get_chain(discard=sampler.iteration // 4, flat=True)
-            mixture = Mixture.fit(draws, _COMPONENTS, rng)
-    return start, mixture
-
-
-def _sampler(
-    log_posterior: Callable[[Array], Array],
-    start: Array,
-    mixture: Mixture | None,
-    rng: np.random.Generator,
-) -> emcee.EnsembleSampler:
-    moves = [(emcee.moves.DEMove(sigma=0.4), 0.3)]
-    if mixture is not None:
-
-        def jump(coordinates: Array, random: np.random.RandomState) -> tuple[Array, Array]:
-            proposed = mixture.sample(random, len(coordinates))
-            return proposed, mixture.log_density(coordinates) - mixture.log_density(proposed)
-
-        moves.append((emcee.moves.MHMove(jump), 0.7))
-    sampler = emcee.EnsembleSampler(*start.shape, log_posterior, moves=moves, vectorize=True)
-    sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
-    return sampler
 
 
 def autocorrelation_times(chain: Array) -> Array:
@@ -158,9 +120,9 @@ def _collect(
         effective_samples=float(steps * walkers / max(times.max(), stride)),
         diagnostics={
             "walkers": walkers,
-            "steps": steps * _THIN,
+            "steps": steps,
             "acceptance": float(sampler.acceptance_fraction.mean()),
             "chain_in_autocorrelation_times": float(steps / times.max()),
-            "autocorrelation_steps": dict(zip(space.names, (times * _THIN).tolist(), strict=True)),
+            "autocorrelation_steps": dict(zip(space.names, times.tolist(), strict=True)),
         },
     )

@@ -8,7 +8,7 @@ from undula.arrays import Array
 
 # Tails heavier than the posterior's keep a walker from sticking far out.
 _DEGREES_OF_FREEDOM = 12
-_ITERATIONS = 25
+_ITERATIONS = 15
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,19 @@ class Mixture:
     log_heights: Array
 
     @classmethod
-    def fit(cls, draws: Array, components: int, rng: np.random.Generator) -> "Mixture":
+    def fit(
+        cls, draws: Array, weights: Array, components: int, rng: np.random.Generator
+    ) -> "Mixture":
         """By expectation and maximisation, from random memberships."""
+        weights = weights * weights.sum() / (weights**2).sum()
         memberships = rng.dirichlet(np.full(components, 0.1), len(draws)).T
+        # Each component also holds a few draws' worth of the whole, so that none can collapse.
+        shared = 2 * draws.shape[1] / weights.sum()
         for _ in range(_ITERATIONS):
-            mixture = cls._from_memberships(draws, memberships)
+            mixture = cls._from_memberships(draws, (memberships + shared) * weights)
             log_terms = mixture._log_terms(draws)
-            memberships = np.exp(log_terms - np.logaddexp.reduce(log_terms))
+            memberships = np.exp(log_terms - log_terms.max(axis=0))
+            memberships /= memberships.sum(axis=0)
         return mixture
 
     def sample(self, random: np.random.RandomState, size: int) -> Array:
@@ -49,8 +55,6 @@ class Mixture:
 
     @classmethod
     def _from_memberships(cls, draws: Array, memberships: Array) -> "Mixture":
-        # Each component also holds a few draws' worth of the whole, so that none can collapse.
-        memberships = memberships + 2 * draws.shape[1] / len(draws)
         counts = memberships.sum(axis=1)
         means = memberships @ draws / counts[:, None]
         offsets = draws - means[:, None]

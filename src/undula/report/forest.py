@@ -57,7 +57,7 @@ def _goodness_of_fit(findings: Findings, probe: ForestProbe) -> Table:
 def _degeneracies(findings: Findings, probe: ForestProbe) -> Plot:
     z = probe.data[-1].z
     feature = [parameter.name for parameter in findings.model.feature.parameters]
-    names = [*feature, *(at(name, z) for name in (*THERMAL, "tau0"))]
+    names = [*feature, *(at(name, z) for name in (*THERMAL.values(), "tau0"))]
     return Plot(
         triangle(findings, names),
         f"As Figure 12: the feature and the gas at z = {z}. The thermal state is confined to the "

@@ -48,7 +48,7 @@ def test_likelihood_is_the_gaussian_that_the_printed_numbers_imply(boera, draws)
 def test_mean_flux_is_that_of_the_spectras_mean_redshift(boera):
     result = undula.evaluate("dao", DAO | {"tau0_z4.2": 1.1}, set=NO_NOISE)
     point = {k.removesuffix("_z4.2"): np.array([v]) for k, v in result["parameters"].items()}
-    emulator = FluxEmulator.load()
+    point["gamma_gas"], emulator = point["gamma"], FluxEmulator.load()
     modes = emulator.predict(4.2, point | {"tau_eff": np.array([1.1 * 0.0014 * 5.24**4])})[0][0]
     k = np.linspace(*boera[2].k_edges_skm.T, 2001)
     expected = np.interp(k, emulator.k_skm[2], modes).mean(axis=0)
@@ -98,7 +98,11 @@ def test_prior_has_18_parameters_within_the_hulls_and_without_jumps(model, draws
         ({"k_peak": 60}, {}, "k_peak = 60 is outside its range, 0.2 to 50"),
         ({"tau0_z5.0": 1.3}, {}, "tau0_z5.0 = 1.3 is outside"),
         ({"T0_z4.2": 14_000, "u0_z4.2": 2}, {}, "z = 4.2 is outside .* convex hull"),
-        ({}, {"feature.free_damping": True}, "trained with k_damp = 10 k_peak"),
+        (
+            {},
+            {"feature.free_damping": True},
+            r"k_damp\): its emulator knows only dao \(f, k_peak, A\)",
+        ),
         ({}, {"feature": "sound-speed"}, "cannot test sound-speed"),
         ({}, {"probes.boera2019.emulator": "absent.h5"}, "no flux emulator at absent.h5"),
     ],

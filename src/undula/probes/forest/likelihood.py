@@ -7,14 +7,13 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from undula.arrays import Array, Points, select
-from undula.emulator.domain import THERMAL
 from undula.emulator.flux_emulator import FluxEmulator
 from undula.emulator.inputs import input_names
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe
 from undula.probes.forest.binning import averaging_matrix, binned_covariance
 from undula.probes.forest.measurement import RedshiftBin
-from undula.probes.forest.priors import Nuisances, at
+from undula.probes.forest.priors import Nuisances, at, thermal_state
 from undula.spectra.mean_flux import fiducial_tau_eff
 
 # Each point has its own covariance matrix. This many fit in a processor's cache.
@@ -120,7 +119,7 @@ class ForestProbe(Probe):
         """Those of one redshift. The mean flux is that at the spectra's mean redshift."""
         return (
             {name: points[name] for name in self._shared_inputs}
-            | {name: points[at(name, part.z)] for name in THERMAL}
+            | thermal_state(points, part.z)
             | {"tau_eff": points[at("tau0", part.z)] * fiducial_tau_eff(part.mean_z)}
         )
 

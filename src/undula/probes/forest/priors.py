@@ -30,6 +30,11 @@ def at(name: str, z: float) -> str:
     return f"{name}_z{z:.1f}"
 
 
+def thermal_state(points: Points, z: float) -> dict[str, Array]:
+    """By the emulator's names."""
+    return {own: points[at(usual, z)] for own, usual in THERMAL.items()}
+
+
 @dataclass(frozen=True)
 class Nuisances:
     """The cosmology, and the gas at each redshift, within an emulator's training range."""
@@ -46,10 +51,7 @@ class Nuisances:
 
     def is_physical(self, points: Points) -> Array:
         """Within each redshift's hull, and with no large jump from one redshift to the next."""
-        in_hulls = [
-            domain.in_hull({name: points[at(name, z)] for name in THERMAL})
-            for z, domain in self.domains.items()
-        ]
+        in_hulls = [domain.in_hull(thermal_state(points, z)) for z, domain in self.domains.items()]
         small_jumps = [
             np.abs(points[at(name, z)] - points[at(name, next_z)]) <= largest
             for z, next_z in pairwise(self.domains)
@@ -67,10 +69,12 @@ class Nuisances:
         return [*cosmology, *(row for z in self.domains for row in self._gas(z))]
 
     def _gas(self, z: float) -> list[tuple[Parameter, Distribution]]:
+        trained = {usual: self.domains[z].box[own] for own, usual in THERMAL.items()}
+
         def row(
             name: str, label: str, baseline: float, shape: Distribution
         ) -> tuple[Parameter, Distribution]:
-            ends = self.domains[z].box.get(name, (shape.lower, shape.upper))
+            ends = trained.get(name, (shape.lower, shape.upper))
             label = label.replace("#", f"({z:.1f})")
             return Parameter(
                 at(name, z), label, baseline, ends[0], ends[1], unit=_UNITS.get(name, "")
@@ -79,7 +83,7 @@ class Nuisances:
         return [
             row("T0", r"T_0#\,[{\rm K}]", _T0[z].mean, _T0[z]),
             row("gamma", r"\gamma#", _GAMMA.mean, _GAMMA),
-            row("u0", r"u_0#\,[{\rm eV}/m_p]", _U0[z], Uniform(*self.domains[z].box["u0"])),
+            row("u0", r"u_0#\,[{\rm eV}/m_p]", _U0[z], Uniform(*trained["u0"])),
             row("tau0", r"\tau_0#", _TAU0.mean, _TAU0),
             *([row("a_n", "a_n#", 0.0, _NOISE)] if self.noise else []),
         ]

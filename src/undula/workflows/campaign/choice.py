@@ -56,7 +56,7 @@ def predicted_states(suite: TrainingSet, heatings: Points) -> Array:
     def scaled(points: Points) -> Array:
         return to_matrix(points, varied) / [np.ptp(suite.bounds[name]) for name in varied]
 
-    known = np.stack([getattr(suite, name) for name in THERMAL], axis=-1)
+    known = suite.thermal_states
     # The feature and the cosmology move the gas a little too, which the smoothing absorbs.
     states = RBFInterpolator(scaled(suite.design), known, smoothing=0.01)(scaled(heatings))
     return np.maximum(states, known.min(axis=0) / 2)

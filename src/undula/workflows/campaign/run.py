@@ -133,8 +133,9 @@ def _train(suite: TrainingSet, campaign: Campaign, path: Path, inputs: dict[str,
 
 
 def _outcome(campaign: Campaign, ledger: Ledger) -> dict[str, Any]:
-    history, points = [each["landmarks"] for each in ledger.posteriors()], len(ledger.points())
-    settled = has_settled(history, campaign.tolerance)
+    posteriors, points = ledger.posteriors(), len(ledger.points())
+    history, sizes = ([each[key] for each in posteriors] for key in ("landmarks", "points"))
+    settled = has_settled(history, sizes, campaign.tolerance)
     return {
         "stopped": "settled" if settled else "budget" if points >= campaign.budget else None,
         "rounds": len(ledger.rounds()),

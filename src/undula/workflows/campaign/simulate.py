@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
 from pathlib import Path
 
 from undula import progress
@@ -29,10 +30,11 @@ def complete(records: Records, tasks: Sequence[Task], workers: Workers) -> None:
         running[workers.executor.submit(_work, *arguments)] = task
 
     records.folder.mkdir(exist_ok=True)
-    for task in sorted(tasks, key=cost, reverse=True):
-        submit(task)
     total = sum(map(cost, tasks))
-    with progress.task(f"{sum(map(len, tasks))} simulations") as report:
+    with progress.task(f"{sum(map(len, tasks))} simulations") as report, ExitStack() as at_exit:
+        at_exit.callback(lambda: [future.cancel() for future in running])
+        for task in sorted(tasks, key=cost, reverse=True):
+            submit(task)
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 task = running.pop(future)
