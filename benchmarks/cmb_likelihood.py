@@ -20,7 +20,8 @@ from undula.cosmology.cmb_response import KERNEL_ACCURACY
 from undula.workflows.analysis import Analysis
 
 K_MPC = np.geomspace(1e-6, 10, 30_000)
-PEER_CALLS = 10
+PEER_CALLS = 20
+BATCHES = (4000, 10, 1)  # The samplers use the first.
 
 
 def posterior(nodes):
@@ -28,7 +29,7 @@ def posterior(nodes):
     analysis = Analysis.read("sound-speed", settings)
     model, rng = analysis.model(), np.random.default_rng(0)
     points = analysis.sampler.sample(model.target(), rng).points
-    return model, select(points, rng.integers(len(points["l"]), size=4000))
+    return model, select(points, rng.integers(len(points["l"]), size=BATCHES[0]))
 
 
 def cobaya_model(model, all_angles):
@@ -84,11 +85,14 @@ def seconds(work, repeats):
 
 
 def own_times(model, points):
-    singles = [select(points, [row]) for row in range(1001)]
-    return (
-        seconds(lambda _: model.log_likelihood(points), 20) / len(points["l"]),
-        seconds(lambda row: model.log_likelihood(singles[row]), 1000),
-    )
+    """Seconds for each point, by the size of the batch."""
+
+    def per_point(size):
+        rng, repeats = np.random.default_rng(0), max(1000 // size, 20)
+        batches = [select(points, rng.permutation(BATCHES[0])[:size]) for _ in range(repeats + 1)]
+        return seconds(lambda row: model.log_likelihood(batches[row]), repeats) / size
+
+    return {size: per_point(size) for size in BATCHES}
 
 
 def peer_time(model, points, all_angles):
@@ -96,13 +100,13 @@ def peer_time(model, points, all_angles):
     cost = seconds(
         lambda row: peer.loglike(point_at(points, row), return_derived=False), PEER_CALLS
     )
-    dip = {"tau_1": -801, "u_1": -0.06, "l": 0.03, "epsilon_1": 0, "epsilon_2": 0.034}
+    dip = {"tau_1": -559, "u_1": -0.032, "l": 0.0095, "epsilon_1": 0, "epsilon_2": 0.034}
     both = [dip, dip | {"u_1": -1e-9}]
     theirs = 2 * np.diff([peer.loglike(each, return_derived=False) for each in both])[0]
     ours = 2 * np.diff([model.log_likelihood(batch_of_one(each))[0] for each in both])[0]
     print(
         f"Cobaya, AccurateBB={all_angles}: {1e3 * cost:.0f} ms; "
-        f"Δχ² at τ = −801: {theirs:.2f}, undula {ours:.2f}"
+        f"Δχ² at τ = −559: {theirs:.2f}, undula {ours:.2f}"
     )
     return cost
 
@@ -111,6 +115,6 @@ if __name__ == "__main__":
     cases = {nodes: posterior(nodes) for nodes in (1, 4)}
     peers = [peer_time(*cases[1], all_angles) for all_angles in (True, False)]
     for nodes, case in cases.items():
-        for name, cost in zip(("in a batch", "alone"), own_times(*case), strict=True):
+        for size, cost in own_times(*case).items():
             ratios = " and ".join(f"{peer / cost:,.0f}×" for peer in peers)
-            print(f"undula, {nodes} nodes, {name}: {1e6 * cost:.1f} µs, {ratios} faster")
+            print(f"undula, {nodes} nodes, {size} at once: {1e6 * cost:.1f} µs, {ratios} faster")

@@ -15,7 +15,7 @@ from undula.errors import UndulaError
 # is a small change, so its kernel can do with coarser tables of Bessel functions than usual.
 # The usual step in k would alias dips earlier than τ = −2700, and this one reaches −9500.
 KERNEL_ACCURACY = {"lSampleBoost": 50, "BesselBoost": 0.5, "IntkAccuracyBoost": 1.4}
-# The baseline's error enters Δχ² at first order: by up to 0.3 at CAMB's usual accuracy.
+# The baseline's error enters Δχ² at first order, so it needs more than the usual accuracy.
 BASELINE_ACCURACY = {"AccuracyBoost": 2, "lAccuracyBoost": 2, "lSampleBoost": 4}
 
 NAME = "response-v3"
