@@ -24,7 +24,8 @@ def funnel_means():
 
 def pulls(samples, means):
     draws = to_matrix(samples.points, samples.points)
-    return (draws.mean(axis=0) - means) / draws.std(axis=0) * np.sqrt(samples.effective_samples)
+    mean = np.average(draws, axis=0, weights=samples.weights)
+    return (mean - means) / draws.std(axis=0) * np.sqrt(samples.effective_samples)
 
 
 def test_funnel_agrees_with_quadrature(rng):
@@ -57,7 +58,7 @@ def test_correlated_gaussian_on_very_different_scales(rng):
     mean = exact @ np.linalg.solve(covariance, np.ones(4))
     assert np.abs(pulls(samples, mean * scales)).max() < 4
     draws = to_matrix(samples.points, prior.bounds) / scales
-    np.testing.assert_allclose(np.cov(draws.T), exact, rtol=0.06)
+    np.testing.assert_allclose(np.cov(draws.T, aweights=samples.weights), exact, rtol=0.06)
 
 
 def test_likelihood_is_never_asked_outside_a_constraint(rng):

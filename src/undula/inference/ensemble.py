@@ -109,12 +109,15 @@ def _collect(
     target: Target, space: Unbounded, chain: Array, times: Array, sampler: emcee.EnsembleSampler
 ) -> Samples:
     steps, walkers, dimensions = chain.shape
-    stride = max(int(times.min() / 2), ceil(steps * walkers / _MOST_ROWS))
-    points = space.points(chain[::stride].reshape(-1, dimensions))
+    stride = ceil(steps * walkers / _MOST_ROWS)
+    # A walker that stays put is one row with more weight: repeats would mislead GetDist's kernels.
+    by_walker = chain[::stride].swapaxes(0, 1).reshape(-1, dimensions)
+    moves = np.flatnonzero(np.diff(by_walker, axis=0, prepend=np.nan).any(axis=1))
+    points = space.points(by_walker[moves])
     log_prior, log_likelihood = target.log_densities(points)
     return Samples(
         points=points,
-        weights=np.ones(len(log_prior)),
+        weights=np.diff(moves, append=len(by_walker)).astype(float),
         log_likelihood=log_likelihood,
         log_prior=log_prior,
         effective_samples=float(steps * walkers / max(times.max(), stride)),

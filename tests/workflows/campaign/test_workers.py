@@ -10,12 +10,14 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
+from undula import UndulaError
 from undula.simulation.settings import Settings
 from undula.workflows.campaign import simulate, workers
 from undula.workflows.campaign.dask_workers import job_queue
 from undula.workflows.records import Records
 
 RUNS = [Settings(cells=32, box_hmpc=2.5, sightlines=64, seed=seed) for seed in range(2)]
+LOOPBACK = next(name for name, found in psutil.net_if_addrs().items() if "127.0.0.1" in str(found))
 DRIVER = """
 import sys
 from pathlib import Path
@@ -113,6 +115,14 @@ def test_a_run_that_always_kills_its_worker_fails_alone(simulator, in_process, t
     assert "worker died" in records.failure(RUNS[0]) and records.has(RUNS[1])
 
 
+def test_a_queue_that_refuses_the_job_is_an_error(tmp_path, monkeypatch, empty_cache):
+    (tmp_path / "qsub").write_text("#!/bin/sh\necho Unknown queue >&2\nexit 1\n")
+    (tmp_path / "qsub").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UndulaError, match="qsub refuses the job: Unknown queue"):
+        complete(workers.Cluster(kind="pbs", interface=LOOPBACK), Records(tmp_path))
+
+
 @pytest.mark.parametrize(
     ("kind", "lines"),
     [
@@ -121,8 +131,7 @@ def test_a_run_that_always_kills_its_worker_fails_alone(simulator, in_process, t
     ],
 )
 def test_a_job_asks_for_one_simulations_cores_and_memory(kind, lines, empty_cache):
-    loopback = next(x for x, found in psutil.net_if_addrs().items() if "127.0.0.1" in str(found))
-    options = {"queue": "short", "cores": 8, "setup": ["module load mpi"], "interface": loopback}
+    options = {"queue": "short", "cores": 8, "setup": ["module load mpi"], "interface": LOOPBACK}
     with job_queue(workers.Cluster(kind=kind, **options), 1e10) as queue:
         script = queue.job_script()
     assert {*lines, "module load mpi"} <= set(script.splitlines())

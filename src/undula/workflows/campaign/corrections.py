@@ -37,10 +37,9 @@ class Corrections:
         self._doublings = np.array([self._doubling(run, 2) for run in anchors])
         self.small_box = self._doublings.mean(axis=0) + self._doubling(anchors[0], 1)
 
-    def corrected(self, point: Point) -> Array:
-        run = self._plan.main_run(point)
+    def corrected(self, run: Settings, *, resolution: bool) -> Array:
         power = self._on_grid(run) + self.seed + self.box
-        if point["fidelity"]:
+        if not resolution:
             return power
         return power + self._ratio(self._plan.resolution_pair(run)) + self.small_box
 
@@ -87,7 +86,8 @@ class Corrections:
 def training_set(
     plan: Plan, points: Sequence[Point], corrections: Corrections, snapshots: Snapshots
 ) -> TrainingSet:
-    results = [snapshots(plan.main_run(point)) for point in points]
+    runs, fidelity = [plan.main_run(point) for point in points], fidelities(points)
+    results = [snapshots(run) for run in runs]
     T0, gamma, u0 = (
         np.array([[each[name] for each in run] for run in results])
         for name in ("T0", "gamma", "u0")
@@ -95,13 +95,18 @@ def training_set(
     errors = corrections.residuals().values()
     return TrainingSet(
         feature=plan.family,
-        fidelity=fidelities(points),
+        fidelity=fidelity,
         design={name: np.array([point[name] for point in points]) for name in plan.box},
         bounds=plan.box,
         redshifts=corrections.redshifts,
         k_skm=corrections.k_skm,
         tau_eff=np.array([[each["rescalings"]["tau_eff"] for each in run] for run in results]),
-        p1d_kms=np.exp([corrections.corrected(point) for point in points]),
+        p1d_kms=np.exp(
+            [
+                corrections.corrected(run, resolution=not level)
+                for run, level in zip(runs, fidelity, strict=True)
+            ]
+        ),
         T0=T0,
         gamma=gamma,
         u0=u0,

@@ -1,6 +1,8 @@
 """Workers on many machines: a Dask scheduler of the user's, or jobs in Slurm or PBS."""
 
+import re
 import shlex
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,10 +28,8 @@ def connected(cluster: Cluster, needed_bytes: float) -> Iterator[Workers]:
                 client = stack.enter_context(Client(cluster.address, set_as_default=False))
             else:
                 jobs = stack.enter_context(job_queue(cluster, needed_bytes))
-                # Waiting for the first submissions brings the queue's refusal here.
-                jobs.scale(cluster.workers or 1)
-                jobs.sync(jobs._correct_state)
-                # From now on, a job that reaches its walltime is replaced.
+                _try_submitting(jobs)
+                # Unlike scaling once, this replaces a job that is cancelled or runs out of time.
                 jobs.adapt(minimum=cluster.workers or 1, maximum=cluster.workers or 1)
                 client = stack.enter_context(Client(jobs, set_as_default=False))
         except (OSError, RuntimeError, ValueError) as error:
@@ -65,3 +65,12 @@ def job_queue(cluster: Cluster, needed_bytes: float) -> Any:
         return SLURMCluster(job_cpu=cores, **shared)
     resources = f"select=1:ncpus={cores}:mem={memory_gb}gb"
     return PBSCluster(resource_spec=resources, job_extra_directives=["-V"], **shared)
+
+
+def _try_submitting(jobs: Any) -> None:
+    """Dask would only log a queue's refusal, and then wait for ever."""
+    job, script = jobs.job_cls, f"#!/bin/sh\n{jobs.job_header}\ntrue\n"
+    answer = subprocess.run([job.submit_command], input=script, capture_output=True, text=True)
+    if answer.returncode or not (number := re.search(job.job_id_regexp, answer.stdout)):
+        raise UndulaError(f"{job.submit_command} refuses the job: {answer.stderr.strip()}")
+    subprocess.run([job.cancel_command, number["job_id"]], capture_output=True)

@@ -1,0 +1,46 @@
+"""What cheap simulations add: `python validation/fidelities.py FOLDER`, of a `dao-pilot` campaign.
+
+A point's uncorrected 78 kpc/h run stands for the cheap fidelity. A quarter of the points is held
+out, and predicted at the best fidelity.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from undula.emulator.fitting import Recipe, fit_process
+from undula.emulator.training import spectra_inputs
+from undula.workflows.campaign.corrections import Corrections
+from undula.workflows.campaign.ledger import Ledger
+
+ledger = Ledger(Path(sys.argv[1]))
+campaign, points = ledger.state()[0], ledger.points()
+suite = ledger.training_set(campaign)
+corrections = Corrections(
+    campaign, campaign.anchor_runs(points), lambda run: ledger.records.result(run)["snapshots"]
+)
+best = np.log(suite.p1d_kms)
+cheap = np.array(
+    [corrections.corrected(campaign.main_run(point), resolution=False) for point in points]
+)
+quarter = np.arange(len(points)) % 4
+held_out, expensive = quarter == 0, quarter == 1
+seen = suite.k_skm[2] < 0.2
+
+cases = {
+    "best alone": (expensive, np.zeros(len(points), int)),
+    "best and cheap": (~held_out, (quarter > 1) * 1),
+    "all at the best": (~held_out, np.zeros(len(points), int)),
+}
+print(
+    f"The cheap fidelity is off by {np.sqrt(np.mean((cheap - best)[:, 2][..., seen] ** 2)):.1%} rms."
+)
+for name, (used, fidelity) in cases.items():
+    inputs = spectra_inputs(replace(suite, fidelity=fidelity), 2)
+    log_power = np.where(fidelity[:, None, None], cheap[:, 2], best[:, 2])
+    predicted = fit_process(suite.feature, inputs, log_power, used, Recipe()).predict(inputs)[0]
+    error = (predicted.reshape(log_power.shape) - best[:, 2])[held_out][..., seen]
+    counts = np.bincount(fidelity[used]).tolist()
+    print(f"{name}, {counts} points: {np.sqrt(np.mean(error**2)):.1%} rms at z = 4.2")
