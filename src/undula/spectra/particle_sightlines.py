@@ -13,7 +13,7 @@ from undula.kernels import in_parallel, kernel
 from undula.simulation.external.conventions import KernelName
 from undula.simulation.external.snapshot import Gas
 from undula.spectra.optical_depth import add_absorbers, doppler_width_kms
-from undula.spectra.sph_kernels import BINS, KernelTable, kernel_table
+from undula.spectra.sph_kernels import KernelTable, kernel_table
 
 # In thermal widths: the largest spread of an uncut kernel, and the largest gap between slices.
 _WIDEST_UNCUT, _WIDEST_GAP = 0.35, 0.7
@@ -103,18 +103,18 @@ def _absorbers(
     `lines` holds a particle's column for a unit kernel, its centre, thermal width and radius in
     km/s, and the gap between its slices. That gap and the squared `impact` are in radii.
     """
-    begins = np.zeros(len(crossed) + 1, np.int64)
+    begins, bins = np.zeros(len(crossed) + 1, np.int64), len(table.column)
     for i in range(len(crossed)):
         each_side = int(np.sqrt(max(1 - impact[i], 0)) / lines[crossed[i], 4])
         begins[i + 1] = begins[i] + 2 * each_side + 1
     out = np.empty((3, begins[-1]), np.float32)
     for i in range(len(crossed)):
-        line, entry = lines[crossed[i]], min(int(impact[i] * BINS), BINS - 1)
+        line, entry = lines[crossed[i]], min(int(impact[i] * bins), bins - 1)
         column, centre, width, radius, gap = line[0], line[1], line[2], line[3], line[4]
         middle, total, moment = (begins[i] + begins[i + 1]) // 2, 0.0, 0.0
         for n in range(begins[i], begins[i + 1]):
             along = (n - middle) * gap
-            weight = table.density[min(int((impact[i] + along**2) * BINS), BINS - 1)]
+            weight = table.density[min(int((impact[i] + along**2) * bins), bins - 1)]
             out[0, n], out[1, n] = weight, centre + along * radius
             total, moment = total + weight, moment + weight * along**2
         # Whatever column and variance the slices miss is made up.

@@ -9,7 +9,7 @@ import numpy as np
 from undula.arrays import Array
 from undula.simulation.external.conventions import KernelName
 
-BINS = 4096
+_BINS = 4096
 
 
 def _spline(order: int, *terms: tuple[float, float]) -> Callable[[Array], Array]:
@@ -28,7 +28,7 @@ _SHAPES: dict[KernelName, Callable[[Array], Array]] = {
 
 
 class KernelTable(NamedTuple):
-    """For unit mass and radius, at the centres of `BINS` equal bins of squared distance.
+    """For unit mass and radius, at the centres of equal bins of squared distance.
 
     `column` and `variance` belong to the gas along a line that passes at that distance.
     """
@@ -40,7 +40,7 @@ class KernelTable(NamedTuple):
 
 @cache
 def kernel_table(name: KernelName) -> KernelTable:
-    squared = (np.arange(BINS) + 0.5) / BINS
+    squared = (np.arange(_BINS) + 0.5) / _BINS
     nodes, weights = np.polynomial.legendre.leggauss(24)
     half_chord = np.sqrt(1 - squared)[:, None]
     along = half_chord * (nodes + 1) / 2

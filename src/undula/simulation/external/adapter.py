@@ -18,7 +18,7 @@ START_TEMPERATURE_K, LOWEST_TEMPERATURE_K = 170, 5
 SOFTENING = 1 / 30  # of the particles' spacing
 NO_TIME_LIMIT = 1e9
 # In ln a. The codes look up the UV rates once a step, and reionization takes only 0.12.
-_LONGEST_STEP = 0.02
+_LONGEST_STEP = 0.012
 
 
 class Adapter(ABC):

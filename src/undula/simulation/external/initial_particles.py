@@ -16,7 +16,7 @@ UNITS = {
     "UnitVelocity_in_cm_per_s": 1e5,
 }
 GAS, DARK_MATTER = 0, 1
-BYTES_PER_CELL = 48
+BYTES_PER_CELL = 56
 # In those units, with the codes' own G, so that they find the Ω that they are told.
 _CRITICAL_DENSITY = 3 * 0.1**2 / (8 * np.pi * 43007.1)
 

@@ -58,7 +58,7 @@ def run(words: Sequence[str], log: BinaryIO, watch: Callable[[str, str], None]) 
     try:
         while True:
             status = _wait(process, _POLL_SECONDS)
-            opening, end = _excerpts(path, start)
+            opening, end = excerpts(path, start)
             watch(opening, end)
             if status is not None:
                 return status, _cause(end)
@@ -70,7 +70,7 @@ def run(words: Sequence[str], log: BinaryIO, watch: Callable[[str, str], None]) 
 
 
 def log_lines(path: Path) -> Iterator[str]:
-    """None if there is no such file yet."""
+    """There are none if the file does not exist yet."""
     if path.exists():
         with path.open(errors="replace") as file:
             yield from file
@@ -88,7 +88,8 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float) -> int | None:
     return process.returncode
 
 
-def _excerpts(path: Path, start: int) -> tuple[str, str]:
+def excerpts(path: Path, start: int = 0) -> tuple[str, str]:
+    """The opening and the end of what follows `start`."""
     with path.open("rb") as file:
         file.seek(start)
         opening = file.read(_EXCERPT_BYTES)

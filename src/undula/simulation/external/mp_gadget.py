@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from undula.simulation import star_formation
+from undula.simulation.constants import HYDROGEN_FRACTION
 from undula.simulation.external import adapter, bigfile, treecool
 from undula.simulation.external.adapter import INITIAL, OUTPUT, PARAMETERS, Adapter
 from undula.simulation.external.initial_particles import (
@@ -18,7 +19,7 @@ from undula.simulation.external.launch import log_lines
 
 _SWITCHED_OFF = (
     *("SelfShieldingOn", "DensityIndependentSphOn", "SnapshotWithFOF", "BlackHoleOn"),
-    *("MetalReturnOn", "WindOn", "MassiveNuLinRespOn", "OutputPotential"),
+    *("MetalReturnOn", "WindOn", "MassiveNuLinRespOn", "OutputPotential", "FOFSaveParticles"),
 )
 _RESTART_SECONDS = 4 * 3600
 
@@ -45,15 +46,19 @@ class MPGadget(Adapter):
 
     def stops(self) -> list[float]:
         """Its Δ^H_S would scale the heat of reionization too, so it is restarted after that."""
-        reionized, last = round(self.history.reionized_at + 5e-4, 3), self.settings.redshifts[-1]
-        return (
-            [reionized, last] if self.settings.heating.H_S and last < reionized < np.inf else [last]
-        )
+        last = self.settings.redshifts[-1]
+        needed = self.settings.heating.H_S and last < self._slope_starts < np.inf
+        return [self._slope_starts, last] if needed else [last]
+
+    @property
+    def _slope_starts(self) -> float:
+        """A step after reionization, since it does not heat the gas in the last before a stop."""
+        return round(float((1 + self.history.reionized_at) * np.exp(-self.longest_step) - 1), 3)
 
     def prepare(self, stop: float) -> list[str]:
         settings, cosmology = self.settings, self.settings.cosmology
         outputs = sorted({z for z in (*settings.redshifts, stop) if z >= stop}, reverse=True)
-        reionizing = stop >= self.history.reionized_at
+        slope = settings.heating.H_S if stop < self._slope_starts else 0
         values = {
             "InitCondFile": INITIAL,
             "OutputDir": OUTPUT,
@@ -78,7 +83,9 @@ class MPGadget(Adapter):
             "CoolingOn": 1,
             "TreeCoolFile": treecool.NAME,
             "HeliumHeatOn": 1,
-            "HeliumHeatExp": 0 if reionizing else settings.heating.H_S,
+            "HeliumHeatExp": slope,
+            # It takes the whole density for hydrogen's, and so raises Δ / X to that power.
+            "HeliumHeatAmp": HYDROGEN_FRACTION**slope,
             "HeliumHeatThresh": 1e30,
             "StarformationOn": int(settings.star_formation),
             "QuickLymanAlphaProbability": 1,

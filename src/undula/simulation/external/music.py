@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import hyp2f1, spherical_jn
 
 from undula.arrays import Array
-from undula.cosmology.linear import START_REDSHIFT, linear_modes
+from undula.cosmology.linear import START_REDSHIFT, Species, linear_modes
 from undula.errors import UndulaError
 from undula.files import atomic
 from undula.simulation.external.initial_particles import START
 from undula.simulation.settings import Settings
 
 TABLE, CONFIGURATION = "transfer.txt", "music.conf"
-_WEAKEST_RATIO = 1e-6  # MUSIC takes logarithms, and an oscillating feature has zeros.
+# MUSIC fits a spline to logarithms, which rings for a few rows around each zero of a feature.
+_ROWS, _WEAKEST_RATIO = 25_000, 1e-6
 _SIGMA_8_REACH_HMPC = 100
 
 
@@ -23,14 +24,17 @@ def write_music_inputs(folder: Path, settings: Settings) -> None:
     The σ₈ and the velocity columns are those that undo both.
     """
     cosmology, linear = settings.cosmology, linear_modes(settings.cosmology)
-    kept = linear.k_hmpc < max(4 * np.pi / settings.cell_hmpc, _SIGMA_8_REACH_HMPC)
-    k, share = linear.k_hmpc[kept], cosmology.baryon_fraction
+    reach = max(4 * np.pi / settings.cell_hmpc, _SIGMA_8_REACH_HMPC)
+    k, share = np.geomspace(linear.k_hmpc[0], reach, _ROWS), cosmology.baryon_fraction
     ratio = np.maximum(settings.amplitude_ratio(k), _WEAKEST_RATIO)
-    dark, gas = (each.amplitude[kept] * ratio for each in (linear.dark_matter, linear.gas))
-    matter = share * gas + (1 - share) * dark
     faster = cosmology.expansion(START) / np.sqrt(cosmology.Omega_m / START**3)
-    dark_flow = dark * linear.dark_matter.growth_rate[kept] * faster
-    gas_flow = gas * linear.gas.growth_rate[kept] * faster
+
+    def density_and_flow(species: Species) -> tuple[Array, Array]:
+        density = ratio * np.interp(k, linear.k_hmpc, species.amplitude)
+        return density, density * np.interp(k, linear.k_hmpc, species.growth_rate) * faster
+
+    (dark, dark_flow), (gas, gas_flow) = map(density_and_flow, (linear.dark_matter, linear.gas))
+    matter = share * gas + (1 - share) * dark
     unused = np.zeros_like(k)
     # CAMB's thirteen columns, of which MUSIC reads six.
     columns = [dark, gas, *[unused] * 3, matter, *[unused] * 3, dark_flow, gas_flow, unused]
@@ -59,7 +63,7 @@ def _sigma_8(k: Array, amplitude: Array) -> float:
 
 def _configuration(settings: Settings, sigma_8: float) -> str:
     cosmology, level = settings.cosmology, refinement_level(settings)
-    sections = {
+    sections: dict[str, dict[str, object]] = {
         "setup": {
             "boxlength": settings.box_hmpc,
             "zstart": START_REDSHIFT,

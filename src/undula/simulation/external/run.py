@@ -23,6 +23,10 @@ _NOTES, _NOTES_FORMAT = "run.json", 1
 _SAME_REDSHIFT, _SAME_BOX = 1e-4, 1e-3
 
 
+class _WrongPhysics(Exception):
+    """The code is running, but not the simulation that was asked for."""
+
+
 class Run:
     """A folder that was left half done is taken up where the code itself can resume."""
 
@@ -31,13 +35,24 @@ class Run:
 
     def finish(self, report: Callable[[float], None]) -> list[ParticleSnapshot]:
         """A snapshot for each redshift. `report` is told the redshift as the code goes."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with launch.claimed_log(self._folder / LOG) as log:
-            self._write_inputs()
-            for stop in self._code.stops():
-                if self._snapshot_at(stop) is None:
-                    self._launch(stop, log, report)
-            return [self._verified(z) for z in self._settings.redshifts]
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with launch.claimed_log(self._folder / LOG) as log:
+                self._write_inputs()
+                for stop in self._code.stops():
+                    if self._snapshot_at(stop) is None:
+                        self._launch(stop, log, report)
+                # Nobody was watching a program that outlived the command which started it.
+                self._inspect(launch.excerpts(self._folder / LOG)[0])
+                return [self._verified(z) for z in self._settings.redshifts]
+        except _WrongPhysics as fault:
+            # Nothing that such a run wrote may be resumed from.
+            shutil.rmtree(self._folder / OUTPUT, ignore_errors=True)
+            (self._folder / _NOTES).unlink()
+            raise self.failure(str(fault)) from None
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else error
+            raise UndulaError(f"cannot work in {self._folder}: {cause}") from error
 
     @property
     def cpu_seconds(self) -> float:
@@ -52,10 +67,11 @@ class Run:
         return UndulaError(f"{self._code.title} {cause} (see {self._folder / LOG})")
 
     def _write_inputs(self) -> None:
-        notes = self._folder / _NOTES
-        if notes.exists() and read_json(notes, _NOTES_FORMAT)["key"] != self._settings.key:
+        notes, begun = self._folder / _NOTES, any(self._folder.glob(f"{OUTPUT}/*"))
+        key = read_json(notes, _NOTES_FORMAT)["key"] if notes.exists() else None
+        if key != self._settings.key and (key or begun):
             raise UndulaError(f"{self._folder} holds another simulation: move or delete it")
-        if not (notes.exists() and (self._folder / INITIAL).exists()):
+        if not (key and (begun or (self._folder / INITIAL).exists())):
             # The notes are written last, and so vouch for the rest.
             notes.unlink(missing_ok=True)
             os.truncate(self._folder / LOG, 0)
@@ -68,22 +84,19 @@ class Run:
         notes = {"key": self._settings.key, "cpu_seconds": cpu_seconds}
         atomic.write_json(self._folder / _NOTES, {"format_version": _NOTES_FORMAT} | notes)
 
+    def _inspect(self, opening: str) -> None:
+        if fault := self._code.fault(opening):
+            raise _WrongPhysics(fault)
+
     def _launch(self, stop: float, log: BinaryIO, report: Callable[[float], None]) -> None:
         def watch(opening: str, end: str) -> None:
-            if fault := self._code.fault(opening):
-                faults.append(fault)
-                raise self.failure(fault)
+            self._inspect(opening)
             for z in re.findall(r"Redshift: (\d+\.?\d*),", end)[-1:]:
                 report(float(z))
 
         words = [*launch.command(self._code.code), *self._code.prepare(stop)]
-        before, faults = _children_cpu_seconds(), list[str]()
-        try:
-            status, cause = launch.run(words, log, watch)
-        finally:
-            if faults:  # Nothing that such a run wrote may be resumed from.
-                (self._folder / _NOTES).unlink()
-                shutil.rmtree(self._folder / OUTPUT, ignore_errors=True)
+        before = _children_cpu_seconds()
+        status, cause = launch.run(words, log, watch)
         self._note(self.cpu_seconds + _children_cpu_seconds() - before)
         if status != 0:
             ending = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"

@@ -29,5 +29,5 @@ def _nodes(history: ThermalHistory, last_z: float) -> Array:
     ends = np.log10([last_z + 0.9, 1 + FIRST_LIGHT])
     jump = np.log10(1 + history.reionized_at) + np.array([-2e-5, -1e-5, 1e-5])
     jump = jump[(jump > ends[0]) & (jump < ends[1])]
-    even = np.linspace(*ends, _ROWS - 1 - len(jump))
+    even = np.linspace(ends[0], ends[1], _ROWS - 1 - len(jump))
     return np.unique(np.round([0, *even, *jump], 7))
