@@ -79,7 +79,7 @@ def gizmo():
 
 def mp_gadget():
     if fault == "abort":
-        print("Task 0: Not enough memory for tree\n-----\nMPI_ABORT was invoked, with errorcode 1")
+        print("Unknown: Total: 0\nTask 0: Not enough memory\n-----\nMPI_ABORT with errorcode 1")
         sys.exit(1)
     done = np.loadtxt(output / "Snapshots.txt", ndmin=2)[:, 1].tolist() if resume else []
     for a in map(float, given["OutputList"].split(",")):

@@ -163,6 +163,7 @@ def test_the_key_depends_on_the_code_s_name_alone():
 
     spread = with_code(executable="b", launcher=["srun"], machines=8, resources={"BufferSize": 200})
     assert spread.key == with_code().key
+    assert len({spread.code, with_code().code, with_code().code}) == 2
     assert len({spread.key, with_code(name="mp-gadget").key, Settings(cells=512).key}) == 3
     assert memory_bytes(spread) < memory_bytes(with_code()) / 7
     # Stored runs of the built-in simulator are found by this.

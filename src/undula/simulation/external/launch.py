@@ -15,7 +15,7 @@ from undula.simulation.external.options import ExternalCode
 _POLL_SECONDS, _GRACE_SECONDS = 0.5, 20
 _EXCERPT_BYTES = 200_000
 _COMPLAINT = re.compile(
-    r"\b(error|endrun|cannot|can't|could not|not found|fail|not enough|invalid|unknown|signal)",
+    r"\b(error|endrun|cannot|can't|could not|not found|fail|not enough|signal)",
     re.IGNORECASE,
 )
 

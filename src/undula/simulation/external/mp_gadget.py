@@ -25,7 +25,7 @@ _RESTART_SECONDS = 4 * 3600
 
 
 class MPGadget(Adapter):
-    title, bytes_per_cell, step_marker = "MP-Gadget", 2600, "Begin Step "
+    title, bytes_per_cell, step_marker = "MP-Gadget", 3500, "Begin Step "
 
     def write_initial_conditions(self, particles: InitialParticles) -> None:
         header = {

@@ -34,6 +34,10 @@ class ExternalCode(Options):
     machines: int = Field(1, ge=1)
     resources: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
 
+    def __hash__(self) -> int:
+        """Pydantic's own would fail on `resources`."""
+        return hash((self.name, self.executable, self.launcher))
+
     @model_validator(mode="after")
     def _only_resources(self) -> Self:
         for key in self.resources:
