@@ -1,4 +1,4 @@
-"""undula's particle samplers beside BlackJAX's, on Planck. Needs `pip install blackjax`.
+"""undula's tempered SMC beside BlackJAX's, on Planck. Needs `pip install blackjax`.
 
 OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 python benchmarks/cmb_samplers.py
 
@@ -8,6 +8,7 @@ CPU seconds, and for BlackJAX leave out the first step, which compiles.
 
 import time
 from functools import cache
+from itertools import product
 
 import blackjax
 import jax
@@ -21,7 +22,6 @@ from undula.workflows.analysis import Analysis
 
 SEEDS = 6
 PARTICLES, MOVES = 2000, 40
-LIVE_POINTS = 500
 
 
 def for_jax(target, size, rng):
@@ -83,26 +83,11 @@ def blackjax_smc(target, seed):
     return log_evidence, times[-1] - times[0]
 
 
-def blackjax_nested(target, seed):
-    log_prior, log_likelihood, x = for_jax(target, LIVE_POINTS, np.random.default_rng(seed))
-    sampler = blackjax.nss(log_prior, log_likelihood, 2 * x.shape[1], LIVE_POINTS // 2)
-    state, step, times = sampler.init(x), jax.jit(sampler.step), []
-    while not times or state.integrator.logZ_live > state.integrator.logZ + np.log(0.01):
-        state, _ = step(jax.random.fold_in(jax.random.key(seed), len(times)), state)
-        state.integrator.logZ.block_until_ready()
-        times.append(time.process_time())
-    return np.logaddexp(state.integrator.logZ, state.integrator.logZ_live), times[-1] - times[0]
-
-
-def own(method):
-    def run(target, seed):
-        settings = {"sampler": {"method": method, "particles": PARTICLES, "effective_samples": 100}}
-        sampler, started = Analysis.read("sound-speed", settings).sampler, time.process_time()
-        return sampler.sample(
-            target, np.random.default_rng(seed)
-        ).log_evidence, time.process_time() - started
-
-    return run
+def own_smc(target, seed):
+    settings = {"sampler.particles": PARTICLES, "sampler.effective_samples": 100}
+    sampler, started = Analysis.read("sound-speed", settings).sampler, time.process_time()
+    samples = sampler.sample(target, np.random.default_rng(seed))
+    return samples.log_evidence, time.process_time() - started
 
 
 @cache
@@ -112,18 +97,11 @@ def warm_target(nodes):
     return target
 
 
-CASES = [
-    (1, "undula SMC", own("smc")),
-    (1, "BlackJAX SMC", blackjax_smc),
-    (1, "undula nested", own("nested")),
-    (1, "BlackJAX nested slice", blackjax_nested),
-    (4, "undula SMC", own("smc")),
-    (4, "BlackJAX SMC", blackjax_smc),
-]
+SAMPLERS = {"undula": own_smc, "BlackJAX": blackjax_smc}
 
 if __name__ == "__main__":
     jax.config.update("jax_enable_x64", True)
-    for nodes, name, run in CASES:
+    for nodes, (name, run) in product((1, 4), SAMPLERS.items()):
         values, seconds = np.transpose([run(warm_target(nodes), seed) for seed in range(SEEDS)])
         print(
             f"{nodes} nodes, {name}: {seconds.mean():.1f} s, "
