@@ -1,6 +1,6 @@
 """Wall time and memory of the sound-speed commands, as a user runs them.
 
-python benchmarks/cmb_commands.py [first] [evaluate] [one] [four] [nested] [significance] [all]
+python benchmarks/cmb_commands.py [first] [evaluate] [one] [four] [significance] [all]
 """
 
 import json
@@ -17,7 +17,6 @@ COMMANDS = {
     "evaluate": "evaluate sound-speed --at tau_1=-102 u_1=-0.022 l=0.086",
     "one": RUN,
     "four": RUN + " --set feature.nodes=4",
-    "nested": RUN + " --set sampler=nested",
     "significance": "significance sound-speed --out {out}",
     "all": "reconstruct sound-speed-full --out {out}",
 }

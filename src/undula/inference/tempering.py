@@ -17,7 +17,8 @@ from undula.inference.target import Samples, Target
 _KEPT_SHARE = 0.6
 _MEMORY, _MOST_SWEEPS = 0.6, 10
 _MOST_STAGES = 500
-_MOST_SNAPSHOTS = 16
+# Planck's three-node posterior, the slowest to mix, needs about a quarter of these.
+_MOST_SNAPSHOTS = 64
 
 
 class TemperedSmc(ParticleSampler):
