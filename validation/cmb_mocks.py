@@ -1,4 +1,4 @@
-"""Injected dips, and the depth of the search on mock skies. About 7 CPU minutes.
+"""Injected dips, and the depth of the search on mock skies. About 10 CPU minutes.
 
 python validation/cmb_mocks.py [coverage] [depth]
 """

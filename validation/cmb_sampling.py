@@ -1,4 +1,4 @@
-"""The samplers and the mode finder on Planck's likelihood. About 7 CPU minutes.
+"""The samplers and the mode finder on Planck's likelihood. About 12 CPU minutes.
 
 python validation/cmb_sampling.py [evidence] [modes] [seeds]
 

@@ -1,4 +1,4 @@
-"""The sound-speed paper's checks, each with one node. About 4 CPU minutes.
+"""The sound-speed paper's checks, each with one node. About 5 CPU minutes.
 
 python validation/cmb_variants.py [NAME ...]
 """

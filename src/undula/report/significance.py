@@ -34,8 +34,7 @@ def verdict(result: Mapping[str, Any]) -> str:
     return (
         f"With {nodes(result['nodes'])} the search finds Δχ² = {result['delta_chi2']:.1f}. Its "
         f"global p-value is {p_value} ± {error}, from {result['mocks']} "
-        f"featureless skies whose median is "
-        f"{np.median(result['mock_delta_chi2']):.1f}."
+        f"featureless skies whose median is {np.median(result['mock_delta_chi2']):.1f}."
     )
 
 
