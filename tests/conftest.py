@@ -39,6 +39,12 @@ def rng():
     return np.random.default_rng(2026)
 
 
+def pytest_xdist_setupnodes():
+    """Test processes that run side by side would otherwise fight over the cores."""
+    for library in ("OMP", "OPENBLAS"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Where everything is provided, as in CI, a skip would hide a test."""

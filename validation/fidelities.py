@@ -12,15 +12,12 @@ import numpy as np
 
 from undula.emulator.fitting import Recipe, fit_process
 from undula.emulator.training import spectra_inputs
-from undula.workflows.campaign.corrections import Corrections
 from undula.workflows.campaign.ledger import Ledger
 
 ledger = Ledger(Path(sys.argv[1]))
 campaign, points = ledger.state()[0], ledger.points()
 suite = ledger.training_set(campaign)
-corrections = Corrections(
-    campaign, campaign.anchor_runs(points), lambda run: ledger.records.result(run)["snapshots"]
-)
+corrections = ledger.corrections(campaign)
 best = np.log(suite.p1d_kms)
 cheap = np.array(
     [corrections.corrected(campaign.main_run(point), resolution=False) for point in points]

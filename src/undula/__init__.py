@@ -17,6 +17,7 @@ _FUNCTIONS = {
     "significance": "undula.workflows.significance:significance",
     "simulate": "undula.workflows.simulation:simulate",
     "flux_power": "undula.workflows.snapshot:flux_power",
+    "music_inputs": "undula.workflows.music:music_inputs",
     "run_campaign": "undula.workflows.campaign.run:run_campaign",
     "campaign_status": "undula.workflows.campaign.status:campaign_status",
     "merge_campaigns": "undula.workflows.campaign.merge:merge_campaigns",

@@ -37,6 +37,4 @@ def music(config: Config, /, *, out: Path, set: Set = ()) -> None:
     out
         The folder for them, in which MUSIC is then run.
     """
-    from undula.workflows.music import music_inputs
-
-    print(music_inputs(config, out, set=set))
+    print(undula.music_inputs(config, out, set=set))

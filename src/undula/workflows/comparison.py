@@ -42,7 +42,9 @@ def _snapshots(path: Path) -> dict[float, dict[str, Any]]:
     result = read_json(path, RESULT_FORMAT)
     if "snapshots" not in result:
         raise UndulaError(f"{path} is not the result of a simulation")
-    return {each["z"]: each for each in result["snapshots"]}
+    # Other codes' outputs are often at a rounded scale factor, such as 0.192 for z = 4.2.
+    near = (each for each in result["snapshots"] if abs(each["z"] - round(each["z"], 1)) < 0.01)
+    return {round(each["z"], 1): each for each in near}
 
 
 def _compare(a: dict[str, Any], b: dict[str, Any], data: RedshiftBin) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from undula.emulator.training_set import TrainingSet
-from undula.workflows.campaign.corrections import BOX_CORRECTION, Corrections, training_set
+from undula.workflows.campaign.corrections import BOX_CORRECTION, Corrections
 from undula.workflows.campaign.options import Campaign
 
 
@@ -14,7 +14,7 @@ def test_corrections_recover_the_truth(simulator):
         return simulator(run, None)["snapshots"]
 
     corrections = Corrections(plan, plan.anchor_runs(points), snapshots)
-    suite = training_set(plan, points, corrections, snapshots)
+    suite = corrections.training_set(points)
     assert set(simulator.ran) == {run.key for task in plan.tasks(points) for run in task}
     for point, power in zip(points, suite.p1d_kms, strict=True):
         run = plan.main_run(point)

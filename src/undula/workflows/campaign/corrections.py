@@ -43,6 +43,37 @@ class Corrections:
             return power
         return power + self._ratio(self._plan.resolution_pair(run)) + self.small_box
 
+    def training_set(self, points: Sequence[Point]) -> TrainingSet:
+        plan = self._plan
+        runs, fidelity = [plan.main_run(point) for point in points], fidelities(points)
+        results = [self._snapshots(run) for run in runs]
+        T0, gamma, u0 = (
+            np.array([[each[name] for each in run] for run in results])
+            for name in ("T0", "gamma", "u0")
+        )
+        errors = self.residuals().values()
+        return TrainingSet(
+            feature=plan.family,
+            fidelity=fidelity,
+            design={name: np.array([point[name] for point in points]) for name in plan.box},
+            bounds=plan.box,
+            redshifts=self.redshifts,
+            k_skm=self.k_skm,
+            tau_eff=np.array([[each["rescalings"]["tau_eff"] for each in run] for run in results]),
+            p1d_kms=np.exp(
+                [
+                    self.corrected(run, resolution=not level)
+                    for run, level in zip(runs, fidelity, strict=True)
+                ]
+            ),
+            T0=T0,
+            gamma=gamma,
+            u0=u0,
+            residual_covariance=np.sum(
+                [np.tensordot(x, x, (0, 0)) / len(x) for x in errors], axis=0
+            ),
+        )
+
     def residuals(self) -> dict[str, Array]:
         """Samples of each remaining error, of shape (samples, redshifts, k), at mid mean flux."""
         plan, ratio = self._plan, self._ratio
@@ -81,37 +112,6 @@ class Corrections:
                 for k, each in zip(wanted, self._snapshots(run), strict=True)
             ]
         )
-
-
-def training_set(
-    plan: Plan, points: Sequence[Point], corrections: Corrections, snapshots: Snapshots
-) -> TrainingSet:
-    runs, fidelity = [plan.main_run(point) for point in points], fidelities(points)
-    results = [snapshots(run) for run in runs]
-    T0, gamma, u0 = (
-        np.array([[each[name] for each in run] for run in results])
-        for name in ("T0", "gamma", "u0")
-    )
-    errors = corrections.residuals().values()
-    return TrainingSet(
-        feature=plan.family,
-        fidelity=fidelity,
-        design={name: np.array([point[name] for point in points]) for name in plan.box},
-        bounds=plan.box,
-        redshifts=corrections.redshifts,
-        k_skm=corrections.k_skm,
-        tau_eff=np.array([[each["rescalings"]["tau_eff"] for each in run] for run in results]),
-        p1d_kms=np.exp(
-            [
-                corrections.corrected(run, resolution=not level)
-                for run, level in zip(runs, fidelity, strict=True)
-            ]
-        ),
-        T0=T0,
-        gamma=gamma,
-        u0=u0,
-        residual_covariance=np.sum([np.tensordot(x, x, (0, 0)) / len(x) for x in errors], axis=0),
-    )
 
 
 def _scatter(samples: Array) -> Array:

@@ -1,7 +1,6 @@
 """What a campaign's folder holds: rounds of points, and a record for each simulation."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic
 from undula.files.output import read_json
-from undula.workflows.campaign.corrections import Corrections, training_set
+from undula.workflows.campaign.corrections import Corrections
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import Point
 from undula.workflows.records import Records
@@ -61,16 +60,16 @@ class Ledger:
     def finished_points(self, campaign: Campaign, rounds: slice = slice(None)) -> list[Point]:
         return [p for p in self.points(rounds) if all(map(self.records.has, campaign.runs(p)))]
 
+    def corrections(self, campaign: Campaign) -> Corrections:
+        return Corrections(
+            campaign,
+            campaign.anchor_runs(self.points()),
+            lambda run: self.records.read(self.records.path(run))["snapshots"],
+        )
+
     def training_set(self, campaign: Campaign) -> TrainingSet:
         """Of the points whose runs have all finished."""
-        points = self.points()
-        stored = cache(lambda path: self.records.read(path)["snapshots"])
-
-        def snapshots(run: Any) -> list[dict[str, Any]]:
-            return stored(self.records.path(run))
-
-        corrections = Corrections(campaign, campaign.anchor_runs(points), snapshots)
-        return training_set(campaign, self.finished_points(campaign), corrections, snapshots)
+        return self.corrections(campaign).training_set(self.finished_points(campaign))
 
     def _round(self, number: int) -> Path:
         return self.folder / ROUNDS / f"{number:04}"
