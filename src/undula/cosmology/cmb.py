@@ -40,7 +40,7 @@ class CmbCosmology:
 BASELINE = CmbCosmology()
 
 
-def camb_parameters(cosmology: CmbCosmology = BASELINE, **accuracy: float) -> Any:
+def camb_parameters(cosmology: CmbCosmology = BASELINE, /, **accuracy: float) -> Any:
     """CAMB's input. Whatever has changed its default between versions is set here."""
     import camb
 
