@@ -36,7 +36,7 @@ def test_each_choice_is_the_best_after_the_earlier_ones(seed):
     def left(extra):
         return np.trace(covariance(posterior, posterior, np.r_[simulated, first, extra]))
 
-    assert left(second) == pytest.approx(min(map(left, CANDIDATES[CANDIDATES != first])))
+    assert left(second) == pytest.approx(min(map(left, CANDIDATES[first != CANDIDATES])))
 
 
 def test_shifts_are_in_standard_deviations(rng):

@@ -33,5 +33,5 @@ def test_a_strong_dao_in_mock_data_is_found(public_data, rng):
     probe._measured = probe.flux_power(batch_of_one(truth))[0][0]
     draws = model.prior().sample(rng, 4000)
     found = maximize(model.target(), draws, rng, posterior=True)
-    assert 0.4 < found["f"][0] and found["k_peak"][0] < 30
+    assert found["f"][0] > 0.4 and found["k_peak"][0] < 30
     assert model.chi2(found)[0] < 6

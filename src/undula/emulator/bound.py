@@ -4,15 +4,16 @@ For Gaussian noise that optimum is known (Titsias 2009), which leaves only the n
 and the inducing points to be learned.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax.numpy as jnp
-from jax import Array
 from jax.scipy.linalg import block_diag, solve_triangular
 
 from undula.emulator.inputs import Inputs
 from undula.emulator.network import Weights, latent
 from undula.emulator.process import basis, correlation, deviation
+
+Array: TypeAlias = Any  # NumPy's on the way in, and JAX's once traced
 
 _JITTER = 1e-6
 

@@ -75,7 +75,7 @@ def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit = fit_process) -
         for done, (number, i) in enumerate(jobs):
             report(done / len(jobs))
             out = fold == number
-            rows = np.repeat(out, deviation.shape[2])
+            rows = np.repeat(out, suite.tau_eff.shape[2])
             predictor = fit(*_task(suite, i), ~out, recipe)
             mean, spread = predictor.predict(select(spectra_inputs(suite, i), rows))
             log_power[out, i] = mean.reshape(log_power[out, i].shape)

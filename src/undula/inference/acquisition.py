@@ -54,9 +54,8 @@ def _gain(process: Uncertainty) -> Array:
 def _after(process: Uncertainty, simulated: int) -> Uncertainty:
     with_posterior, among, noise = process
     pull = among[simulated] / (among[simulated, simulated] + noise[simulated])
-    return Uncertainty(
-        *(x - np.outer(x[:, simulated], pull) for x in (with_posterior, among)), noise
-    )
+    with_posterior, among = (x - np.outer(x[:, simulated], pull) for x in (with_posterior, among))
+    return Uncertainty(with_posterior, among, noise)
 
 
 def landmarks(points: Points, weights: Array) -> dict[str, list[float]]:

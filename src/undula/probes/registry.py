@@ -23,7 +23,7 @@ def parse_probe(name: str, options: Mapping[str, Any]) -> ProbeOptions:
 
 def build_probes(entries: Sequence[ProbeOptions], feature: Feature) -> list[Probe]:
     """One probe for each class of entry."""
+    kinds = dict.fromkeys(entry.__class__ for entry in entries)
     return [
-        kind.build([entry for entry in entries if type(entry) is kind], feature)
-        for kind in dict.fromkeys(map(type, entries))
+        kind.build([entry for entry in entries if type(entry) is kind], feature) for kind in kinds
     ]

@@ -90,8 +90,10 @@ def _fits(
         for part, power, color in zip(probe.data, _model(probe, point), COLORS, strict=False):
             axes.plot(part.k_skm, part.k_skm * power / np.pi, style, color=color, linewidth=1.1)
     for part, color, marker in zip(probe.data, COLORS, _MARKERS, strict=False):
-        values = np.array([part.p1d_kms, part.error_kms]) * part.k_skm / np.pi
-        axes.errorbar(part.k_skm, *values, fmt=marker, ms=4, color=color, label=f"z = {part.z}")
+        power, error = np.array([part.p1d_kms, part.error_kms]) * part.k_skm / np.pi
+        axes.errorbar(
+            part.k_skm, power, error, fmt=marker, ms=4, color=color, label=f"z = {part.z}"
+        )
     styles = [
         Line2D([], [], ls=style, color="k", label=name) for name, (_, style) in curves.items()
     ]

@@ -61,7 +61,7 @@ class Nuisances:
 
     def _table(self) -> Sequence[tuple[Parameter, Distribution]]:
         box = next(iter(self.domains.values())).box
-        cosmology = [
+        cosmology: list[tuple[Parameter, Distribution]] = [
             (Parameter("n_s", "n_s", _N_S.mean, *box["n_s"]), _N_S),
             (Parameter("A_s", "A_s", _A_S.mean, *box["A_s"]), _A_S),
             (Parameter("xi", r"\xi", 0.0, *box["xi"]), _XI),

@@ -25,7 +25,7 @@ _CHANGEABLE: Any = {
 class Campaign(Plan):
     """`budget` counts points. `tolerance` is in posterior standard deviations."""
 
-    probes: dict[str, dict[str, Any]] = Field(default_factory=lambda: {"boera2019": {}})
+    probes: dict[str, dict[str, Any]] = Field({"boera2019": {}})
     priors: dict[str, Any] = Field(default_factory=dict)
     sampler: dict[str, Any] = Field(default_factory=dict)
     emulator: Recipe = Recipe()

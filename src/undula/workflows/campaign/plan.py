@@ -161,7 +161,7 @@ class Plan(Options):
 
     def tasks(self, points: Sequence[Point]) -> list[list[Settings]]:
         """Every run, once. Those of a task share their thermal history."""
-        tasks, seen = [], set()
+        tasks, seen = [], set[str]()
         for runs in [*([run] for run in self.calibration_runs(points)), *map(self.runs, points)]:
             if new := [run for run in runs if run.key not in seen]:
                 tasks.append(new)
