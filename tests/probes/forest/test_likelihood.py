@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from scipy.spatial import Delaunay
 import undula
 from undula import UndulaError
 from undula.arrays import select, to_matrix
+from undula.emulator.domain import Domain
 from undula.emulator.flux_emulator import FluxEmulator
 from undula.probes.forest.likelihood import ForestProbe
+from undula.probes.forest.priors import Nuisances
 from undula.workflows.analysis import Analysis
 
 DAO = {"f": 0.3, "k_peak": 10, "A": 1}
@@ -79,17 +82,25 @@ def test_cut_drops_bins(boera):
     assert undula.evaluate("dao", DAO, set=["probes.boera2019.k_max_skm=0.13"])["data_points"] == 42
 
 
-def test_prior_has_18_parameters_within_the_hulls_and_without_jumps(model, draws):
+def test_prior_has_18_parameters_within_the_hulls(model, draws):
     assert len(draws) == 18
     model.check(draws)
     for z, domain in model.probes[0].nuisances.domains.items():
         plane = Delaunay(domain.thermal_states[:, [0, 2]] / [1000, 1])
         assert plane.find_simplex(to_matrix(draws, [f"T0_z{z}", f"u0_z{z}"]) / [1000, 1]).min() >= 0
-    for name, largest in (("T0", 5000), ("u0", 10)):
-        jumps = np.abs(np.diff([draws[f"{name}_z{z}"] for z in (5.0, 4.6, 4.2)], axis=0))
-        assert 0.7 * largest < jumps.max() <= largest
     assert draws["tau0_z4.6"].std() == pytest.approx(0.05, rel=0.15)
     assert draws["A_s"].std() == pytest.approx(2.962e-11, rel=0.15)
+
+
+def test_the_gas_may_not_jump_between_redshifts(rng):
+    """The pilot's hull is too narrow to reach the limit on u₀, so this takes a wider one."""
+    ends = {"T0": (1e3, 2e4), "gamma_gas": (0.5, 2), "u0": (0, 25)}
+    box = FluxEmulator.load().domains[0].box | ends
+    wide = Domain(box, np.array(list(product(*ends.values()))))
+    draws = Nuisances(dict.fromkeys((5.0, 4.6, 4.2), wide), False).prior().sample(rng, 500)
+    for name, largest in (("T0", 5000), ("u0", 10)):
+        jumps = np.abs(np.diff([draws[f"{name}_z{z}"] for z in (5.0, 4.6, 4.2)], axis=0))
+        assert np.all(0.95 * largest < jumps.max(axis=1)) and jumps.max() <= largest
 
 
 @pytest.mark.parametrize(
@@ -97,7 +108,7 @@ def test_prior_has_18_parameters_within_the_hulls_and_without_jumps(model, draws
     [
         ({"k_peak": 60}, {}, "k_peak = 60 is outside its range, 0.2 to 50"),
         ({"tau0_z5.0": 1.3}, {}, "tau0_z5.0 = 1.3 is outside"),
-        ({"T0_z4.2": 14_000, "u0_z4.2": 2}, {}, "z = 4.2 is outside .* convex hull"),
+        ({"T0_z4.2": 11_500, "u0_z4.2": 4.2}, {}, "z = 4.2 is outside .* convex hull"),
         (
             {},
             {"feature.free_damping": True},
