@@ -1,7 +1,7 @@
 """What cheap simulations add: `python validation/fidelities.py FOLDER`, of a `dao-pilot` campaign.
 
 A point's uncorrected 78 kpc/h run stands for the cheap fidelity. A quarter of the points is held
-out, and predicted at the best fidelity.
+out, and those of them with f up to 0.3 are predicted at the best fidelity.
 """
 
 import sys
@@ -24,6 +24,7 @@ cheap = np.array(
 )
 quarter = np.arange(len(points)) % 4
 held_out, expensive = quarter == 0, quarter == 1
+judged = held_out & (suite.design["f"] <= 0.3)
 seen = suite.k_skm[2] < 0.2
 
 cases = {
@@ -31,11 +32,13 @@ cases = {
     "best and cheap": (~held_out, (quarter > 1) * 1),
     "all at the best": (~held_out, np.zeros(len(points), int)),
 }
-print(f"The cheap one is off by {np.sqrt(np.mean((cheap - best)[:, 2][..., seen] ** 2)):.1%} rms.")
+print(
+    f"The cheap one is off by {np.sqrt(np.mean((cheap - best)[judged, 2][..., seen] ** 2)):.1%} rms."
+)
 for name, (used, fidelity) in cases.items():
     inputs = spectra_inputs(replace(suite, fidelity=fidelity), 2)
     log_power = np.where(fidelity[:, None, None], cheap[:, 2], best[:, 2])
     predicted = fit_process(suite.feature, inputs, log_power, used, Recipe()).predict(inputs)[0]
-    error = (predicted.reshape(log_power.shape) - best[:, 2])[held_out][..., seen]
+    error = (predicted.reshape(log_power.shape) - best[:, 2])[judged][..., seen]
     counts = np.bincount(fidelity[used]).tolist()
     print(f"{name}, {counts} points: {np.sqrt(np.mean(error**2)):.1%} rms at z = 4.2")

@@ -34,5 +34,5 @@ def test_the_validation_page_sets_the_baselines_beside_the_emulator(rng):
     summary = emulators["deep kernel"].summary() | {"simulations": 30, "recipe": {"folds": 5}}
     summary["baselines"] = {"plain GP": emulators["plain GP"].summary()["groups"]}
     page = validation_page(emulators, summary)
-    assert page.count(">2.0%<") == 6 and page.count(">7.0%<") == 2
+    assert page.count(">2.0%<") == 12 and page.count(">7.0%<") == 4
     assert "As Figure 10" in page and "As Figure 11" in page

@@ -45,6 +45,15 @@ def corrected(model):
     return power(feature=model, cells=CELLS) * fine / coarse
 
 
+def ladder(model):
+    """At 78, 39, 20 and 10 kpc/h. Each halving is measured in the largest box that 128³ allows."""
+    steps = [
+        power(feature=model, box_hmpc=box, cells=128) / power(feature=model, box_hmpc=box, cells=64)
+        for box in (5, 2.5, 1.25)
+    ]
+    return np.cumprod([power(feature=model, cells=CELLS), *steps], axis=0)
+
+
 if __name__ == "__main__":
     for ours, (z, _, T0, gamma) in zip(snapshots(**MATCHED, cells=CELLS), CDM[:, :4], strict=True):
         print(f"z = {z}: T0 {ours['T0']:.0f} ({T0:.0f}), gamma {ours['gamma']:.3f} ({gamma:.3f})")
@@ -56,6 +65,9 @@ if __name__ == "__main__":
     within = np.abs(offsets) < 0.05
     print(f"Within 5%: {within.mean():.1%} of values, and all of {within.all((1, 2)).sum()} models")
     print(f"rms {np.sqrt(np.mean(offsets**2)):.1%}")
+    for i in (0, np.abs(offsets).max(axis=(1, 2)).argmax()):
+        by_resolution = ladder(feature(TABLE[i])) / ladder(None) / TABLE[i, :, 5:] - 1
+        print(TABLE[i, 0, :4], "at 0.05 s/km, z by resolution:", by_resolution[..., 5].T.round(3))
 
     figure = Figure(figsize=(10, 3.3), layout="constrained")
     panels = figure.subplots(1, 3, sharey=True)

@@ -27,7 +27,11 @@ def validation_page(emulators: Mapping[str, Accuracy], summary: Mapping[str, Any
     )
     blocks: Sequence[Any] = [
         method,
-        Table(ACCURACY_HEADER, accuracy_rows(summary), "k is in s/km."),
+        Table(
+            ACCURACY_HEADER,
+            accuracy_rows(summary),
+            "k is in s/km. The two ratios are of the rms error.",
+        ),
         _against_predicted(emulators),
         _against_data(emulators),
         _by_bin(next(iter(emulators.values()))),
@@ -87,10 +91,10 @@ def _histograms(
 def _by_bin(accuracy: Accuracy) -> Plot:
     figure = Figure(figsize=(7, 3.4), layout="constrained")
     axes = figure.subplots()
-    ratio = np.sqrt(np.mean(accuracy.error**2, axis=(0, 1))) / accuracy.data_error
+    ratio = np.median(np.abs(accuracy.error), axis=(0, 1)) / accuracy.data_error
     for z, color in zip(np.unique(accuracy.z), COLORS, strict=False):
         here = accuracy.z == z
         axes.semilogx(accuracy.k_skm[here], ratio[here], "o-", color=color, label=f"z = {z}")
-    axes.set(xlabel="k [s/km]", ylabel="rms error over the data's error", ylim=(0, None))
+    axes.set(xlabel="k [s/km]", ylabel="median error over the data's error", ylim=(0, None))
     axes.legend(frameon=False)
     return Plot(figure, "The deep kernel's error in each bin, over the whole design.")
