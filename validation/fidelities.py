@@ -32,9 +32,8 @@ cases = {
     "best and cheap": (~held_out, (quarter > 1) * 1),
     "all at the best": (~held_out, np.zeros(len(points), int)),
 }
-print(
-    f"The cheap one is off by {np.sqrt(np.mean((cheap - best)[judged, 2][..., seen] ** 2)):.1%} rms."
-)
+bias = (cheap - best)[judged, 2][..., seen]
+print(f"The cheap fidelity is off by {np.sqrt(np.mean(bias**2)):.1%} rms.")
 for name, (used, fidelity) in cases.items():
     inputs = spectra_inputs(replace(suite, fidelity=fidelity), 2)
     log_power = np.where(fidelity[:, None, None], cheap[:, 2], best[:, 2])

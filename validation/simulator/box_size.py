@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from shared import DATA_K_SKM, binned, save, snapshots
 
+from undula.report.comparison import wavenumber_axis
 from undula.report.palette import COLORS
 from undula.workflows.campaign.corrections import BOX_CORRECTION
 
@@ -47,7 +48,8 @@ for box, colour in zip((10, 5), COLORS, strict=False):
         axes.errorbar(K_SKM, y, dy, color=colour, label=f"20 over {box} Mpc/h")
 for axes, (z, published) in zip(panels, BOX_CORRECTION.items(), strict=True):
     axes.axhline(published, color="black", linestyle="--", label="Yuan et al., 20 over 10")
-    axes.set(xscale="log", xlabel="k [s/km]", title=f"z = {z}")
+    wavenumber_axis(axes)
+    axes.set(title=f"z = {z}")
 panels[0].set_ylabel("ratio of flux powers")
-panels[0].legend(frameon=False)
+figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 save(figure, "box_size")

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from shared import reference, save, snapshots
 
+from undula.report.comparison import wavenumber_axis
 from undula.report.palette import COLORS
 
 K_SKM = 10 ** np.linspace(-2.3, -1.1, 7)
@@ -74,6 +75,7 @@ if __name__ == "__main__":
     for axes, z, offset in zip(panels, CDM[:, 0], offsets.swapaxes(0, 1), strict=True):
         axes.axhspan(0.95, 1.05, color="0.9")
         axes.plot(K_SKM, 1 + offset.T, color=COLORS[0], linewidth=0.7)
-        axes.set(xscale="log", xlabel="k [s/km]", title=f"z = {z}")
+        wavenumber_axis(axes)
+        axes.set(title=f"z = {z}")
     panels[0].set_ylabel("our ratio over the published one")
     save(figure, "published_ratios")

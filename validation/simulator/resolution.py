@@ -61,8 +61,8 @@ for axes, (gas, model) in zip(panels.flat, product(GAS, MODELS), strict=True):
         label = f"{1000 * BOX_HMPC / cells:.0f} kpc/h"
         axes.plot(finest[0]["k_skm"][:5], ratio[0], color=colour, label=label)
         axes.plot(finest[2]["k_skm"][:5], ratio[2], color=colour, linestyle="--")
-    axes.set(title=f"{model}, {gas}", ylim=(0.6, 1.3))
-panels[0, 0].legend(title="solid: z = 5, dashed: z = 4.2", ncols=2, frameon=False)
+    axes.set(title=f"{model}, {gas}", ylim=(0.55, 1.25), xticks=[0.05, 0.1, 0.15, 0.2])
+panels[0, 0].legend(title="solid: z = 5, dashed: z = 4.2", ncols=2, frameon=False, loc="lower left")
 figure.supxlabel("k [s/km]")
 figure.supylabel("flux power over that at 5 kpc/h")
 save(figure, "resolution")
