@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from undula import UndulaError
 from undula.cli import main
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import fidelities
@@ -30,6 +31,18 @@ def test_fidelities_keep_their_shares_over_the_rounds():
 def test_a_run_at_the_fine_resolution_needs_no_correction():
     plan = Campaign.read("dao-pilot", {"cells": 512})
     assert len(plan.runs(plan.first_points()[0])) == 1
+
+
+def test_an_external_code_can_be_the_best_fidelity():
+    gizmo = {"code": {"name": "gizmo", "executable": "GIZMO"}, "cells": 512}
+    with pytest.raises(UndulaError, match="H_S"):
+        Campaign.read("dao-pilot", gizmo)
+    keys = gizmo | {"ranges.H_S": [0, 0], "cheaper": [{"cells": 128, "share": 0.5}]}
+    plan = Campaign.read("dao-pilot", keys)
+    runs = [run for point in plan.first_points() for run in plan.runs(point)]
+    assert [(run.cells, bool(run.code)) for run in runs] == [(512, True), (128, False)] * 52
+    moved = Campaign.read("dao-pilot", keys | {"code.executable": "elsewhere/GIZMO"})
+    assert moved.identity() == plan.identity()
 
 
 @pytest.mark.parametrize(
