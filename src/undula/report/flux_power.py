@@ -70,7 +70,8 @@ def residuals(findings: Findings, probe: ForestProbe) -> Plot:
     )
 
 
-def _model(probe: ForestProbe, point: Mapping[str, float], *, noise: bool = True) -> list[Array]:
+def model_at(probe: ForestProbe, point: Mapping[str, float], *, noise: bool = True) -> list[Array]:
+    """The flux power in each redshift's bins."""
     batch = batch_of_one(point)
     return probe.by_redshift((probe.flux_power(batch)[0] + noise * probe.noise_power(batch))[0])
 
@@ -87,7 +88,7 @@ def _fits(
     axes: Axes, probe: ForestProbe, curves: Mapping[str, tuple[Mapping[str, float], str]]
 ) -> None:
     for point, style in curves.values():
-        for part, power, color in zip(probe.data, _model(probe, point), COLORS, strict=False):
+        for part, power, color in zip(probe.data, model_at(probe, point), COLORS, strict=False):
             axes.plot(part.k_skm, part.k_skm * power / np.pi, style, color=color, linewidth=1.1)
     for part, color, marker in zip(probe.data, COLORS, _MARKERS, strict=False):
         power, error = np.array([part.p1d_kms, part.error_kms]) * part.k_skm / np.pi
@@ -108,7 +109,7 @@ def _fits(
 
 def _flux_ratios(axes: Axes, probe: ForestProbe, best: Mapping[str, float]) -> None:
     plain, strong, cut = (
-        _model(probe, {**best, **change}, noise=False)
+        model_at(probe, {**best, **change}, noise=False)
         for change in ({"f": 0}, _STRONG_DAO, _CUT_OFF)
     )
     for i, (part, color) in enumerate(zip(probe.data, COLORS, strict=False)):

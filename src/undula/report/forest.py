@@ -36,15 +36,13 @@ def _goodness_of_fit(findings: Findings, probe: ForestProbe) -> Table:
         "maximum posterior": (summary["maximum_posterior"], {}),
         "no feature, maximum likelihood": (summary["featureless"], {"f": 0.0}),
     }
-    rows = []
+    rows, together = [], {}
     for name, (fit, change) in fits.items():
-        point = batch_of_one(fit["parameters"] | change)
-        models = probe.by_redshift((probe.flux_power(point)[0] + probe.noise_power(point))[0])
+        models = flux_power.model_at(probe, fit["parameters"] | change)
         alone = [part.chi2(model) for part, model in zip(probe.data, models, strict=True)]
-        rows.append([name, *(f"{value:.1f}" for value in (probe.chi2(point)[0], *alone))])
-    chance = chdtrc(
-        probe.data_points, probe.chi2(batch_of_one(fits["maximum posterior"][0]["parameters"]))[0]
-    )
+        together[name] = probe.chi2(batch_of_one(fit["parameters"] | change))[0]
+        rows.append([name, *(f"{value:.1f}" for value in (together[name], *alone))])
+    chance = chdtrc(probe.data_points, together["maximum posterior"])
     return Table(
         ["", f"χ², {probe.data_points} bins", *(f"z = {part.z}" for part in probe.data)],
         rows,

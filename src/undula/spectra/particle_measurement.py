@@ -1,6 +1,5 @@
 """All that a result records about another code's snapshot, in one pass over its gas."""
 
-from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,6 @@ from undula.spectra.thermal_state import temperature_density_relation
 
 _THERMAL_SAMPLE = 2**20
 _BYTES_PER_PARTICLE, _BYTES_PER_CROSSING = 300, 8
-
-
-def lattice_side(sightlines: int) -> int:
-    """Of the smallest square that holds so many."""
-    return isqrt(sightlines - 1) + 1
 
 
 def measure_particles(

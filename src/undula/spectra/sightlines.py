@@ -1,5 +1,7 @@
 """Sightlines through a grid of gas."""
 
+from math import isqrt
+
 import numpy as np
 
 from undula.arrays import Array
@@ -15,10 +17,15 @@ def box_kms(snapshot: Snapshot) -> float:
     return snapshot.settings.box_hmpc * snapshot.settings.cosmology.kms_per_hmpc(snapshot.z)
 
 
+def lattice_side(sightlines: int) -> int:
+    """Of the smallest square that holds so many."""
+    return isqrt(sightlines - 1) + 1
+
+
 def optical_depths(snapshot: Snapshot) -> Array:
     """The settings' sightlines, rounded up to a square lattice, and at most one a row of cells."""
     cells = snapshot.settings.cells
-    side = min(int(np.ceil(np.sqrt(snapshot.settings.sightlines))), cells)
+    side = min(lattice_side(snapshot.settings.sightlines), cells)
     rows = np.arange(side) * cells // side
     depth = np.empty((side, side, pixel_count(box_kms(snapshot))), np.float32)
 

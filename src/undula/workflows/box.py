@@ -22,7 +22,7 @@ from undula.simulation.thermal.history import ThermalHistory
 from undula.spectra.measurement import measure
 from undula.workflows.external_box import external_bytes, run_external
 
-RESULT_FORMAT = 1
+RESULT, RESULT_FORMAT = "result.json", 1
 CHECKPOINT_SECONDS = 300.0
 _BYTES_PER_CELL = 72
 _BYTES_PER_PROCESS = 5e8

@@ -12,7 +12,7 @@ from undula.files.output import read_json
 from undula.probes.forest.binning import averaging_matrix
 from undula.probes.forest.measurement import RedshiftBin, boera2019
 from undula.report.comparison import ratio_figure
-from undula.workflows.box import RESULT_FORMAT
+from undula.workflows.box import RESULT, RESULT_FORMAT
 
 
 def compare(a: str | Path, b: str | Path, *, figure: str | Path | None = None) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def in_bins(snapshot: dict[str, Any], edges_skm: Array) -> Array:
 
 
 def _snapshots(path: Path) -> dict[float, dict[str, Any]]:
-    path = path / "result.json" if path.is_dir() else path
+    path = path / RESULT if path.is_dir() else path
     result = read_json(path, RESULT_FORMAT)
     if "snapshots" not in result:
         raise UndulaError(f"{path} is not the result of a simulation")

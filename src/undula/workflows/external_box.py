@@ -15,7 +15,8 @@ from undula.simulation.external.run import ADAPTERS, Run, discard
 from undula.simulation.external.snapshot import ParticleSnapshot, Reading
 from undula.simulation.settings import Settings
 from undula.simulation.thermal.history import ThermalHistory
-from undula.spectra.particle_measurement import lattice_side, measure_particles, measurement_bytes
+from undula.spectra.particle_measurement import measure_particles, measurement_bytes
+from undula.spectra.sightlines import lattice_side
 
 _FORMAT = ("finished external run", 1)
 # Gas at the mean density is a little hotter than the one zone. Without its UV table it is at 10 K.

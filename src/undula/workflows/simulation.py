@@ -12,10 +12,9 @@ from undula.report.simulation import overview
 from undula.simulation.grid_file import write_snapshot
 from undula.simulation.settings import Settings
 from undula.simulation.snapshot import Snapshot
-from undula.workflows.box import CHECKPOINT_SECONDS, RESULT_FORMAT, require_room, run_box
+from undula.workflows.box import CHECKPOINT_SECONDS, RESULT, RESULT_FORMAT, require_room, run_box
 from undula.workflows.external_box import work_folder
 
-RESULT = "result.json"
 _CHECKPOINT, _PICTURE, _SNAPSHOTS = "checkpoint.h5", "overview.png", "snapshots"
 
 

@@ -13,10 +13,10 @@ from undula.files.configuration import Overrides
 from undula.files.memory import require_memory
 from undula.files.output import output_folder, read_json
 from undula.simulation.external.snapshot import ParticleSnapshot, Reading
-from undula.spectra.particle_measurement import lattice_side, measure_particles, measurement_bytes
-from undula.workflows.box import RESULT_FORMAT
+from undula.spectra.particle_measurement import measure_particles, measurement_bytes
+from undula.spectra.sightlines import lattice_side
+from undula.workflows.box import RESULT, RESULT_FORMAT
 
-_RESULT = "result.json"
 _LATEST_Z, _EARLIEST_Z = 1.5, 7.0
 
 
@@ -41,10 +41,10 @@ def flux_power(
         out,
         command="flux-power",
         configuration=settings,
-        products=[_RESULT],
+        products=[RESULT],
         inputs={f"z = {z}": _identity(each) for z, each in by_redshift.items()},
     ) as folder:
-        if not (folder / _RESULT).exists():
+        if not (folder / RESULT).exists():
             started = process_time()
             measured = [_measure(each, z, options) for z, each in by_redshift.items()]
             result = {
@@ -55,8 +55,8 @@ def flux_power(
                 "evolve_cpu_seconds": None,
                 "snapshots": measured,
             }
-            atomic.write_json(folder / _RESULT, result)
-        return read_json(folder / _RESULT, RESULT_FORMAT)
+            atomic.write_json(folder / RESULT, result)
+        return read_json(folder / RESULT, RESULT_FORMAT)
 
 
 def _open(paths: Sequence[Path], options: Extraction) -> dict[float, ParticleSnapshot]:

@@ -1,6 +1,7 @@
 """What a campaign's folder holds: rounds of points, and a record for each simulation."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +62,11 @@ class Ledger:
         return [p for p in self.points(rounds) if all(map(self.records.has, campaign.runs(p)))]
 
     def corrections(self, campaign: Campaign) -> Corrections:
+        stored = cache(self.records.read)
         return Corrections(
             campaign,
             campaign.anchor_runs(self.points()),
-            lambda run: self.records.read(self.records.path(run))["snapshots"],
+            lambda run: stored(self.records.path(run))["snapshots"],
         )
 
     def training_set(self, campaign: Campaign) -> TrainingSet:
