@@ -11,6 +11,9 @@ from undula.errors import UndulaError
 _FUNCTIONS = {
     "run": "undula.workflows.run:run",
     "evaluate": "undula.workflows.evaluate:evaluate",
+    "profile": "undula.workflows.profile:profile",
+    "mock": "undula.workflows.mock:mock",
+    "fit_dao": "undula.workflows.fit_dao:fit_dao",
     "train_emulator": "undula.workflows.emulator:train_emulator",
     "validate_emulator": "undula.workflows.emulator:validate_emulator",
     "reconstruct": "undula.workflows.reconstruction:reconstruct",

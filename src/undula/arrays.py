@@ -17,6 +17,16 @@ def select(points: Points, index: Array | slice | list[int]) -> dict[str, Array]
     return {name: values[index] for name, values in points.items()}
 
 
+def count(points: Points) -> int:
+    """A model without parameters has one point."""
+    return len(next(iter(points.values()), [0]))
+
+
+def with_constants(points: Points, values: Mapping[str, float]) -> dict[str, Array]:
+    """The points, with one value for each name that they lack."""
+    return {name: np.full(count(points), x) for name, x in values.items()} | {**points}
+
+
 def concatenate(batches: Sequence[Points]) -> dict[str, Array]:
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 

@@ -1,4 +1,4 @@
-"""`undula run` and `undula evaluate`."""
+"""`undula run`, `undula evaluate` and `undula profile`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import undula
 from undula import progress
-from undula.cli.app import Config, Set, app
+from undula.cli.app import At, Config, Set, app
 
 
 @app.command
@@ -33,7 +33,7 @@ def evaluate(
     config: Config,
     /,
     *,
-    at: Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)] = (),
+    at: At = (),
     set: Set = (),
 ) -> None:
     """Print the fit at one point, as JSON.
@@ -47,6 +47,31 @@ def evaluate(
 
     with progress.shown():
         result = undula.evaluate(config, at, set=set)
+    print(to_json(result))
+
+
+@app.command
+def profile(
+    config: Config,
+    name: str,
+    /,
+    *,
+    values: Annotated[tuple[float, ...], Parameter(consume_multiple=True)],
+    set: Set = (),
+) -> None:
+    """Print the profile likelihood of one parameter, as JSON.
+
+    Parameters
+    ----------
+    name
+        The parameter.
+    values
+        Where to find the best fit of all the others.
+    """
+    from undula.files.atomic import to_json
+
+    with progress.shown():
+        result = undula.profile(config, name, values, set=set)
     print(to_json(result))
 
 

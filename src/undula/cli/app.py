@@ -21,3 +21,4 @@ Set = Annotated[
         show_default=False,
     ),
 ]
+At = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]

@@ -37,7 +37,7 @@ class Baseline:
 
 
 def plain_process(
-    feature: LateFeature, points: Points, log_power: Array, used: Array, recipe: Recipe
+    feature: LateFeature | None, points: Points, log_power: Array, used: Array, recipe: Recipe
 ) -> Baseline:
     """An exact GP: a squared exponential with a length for each input, and white noise."""
     encoding, offset, x, y = _standardised(feature, points, log_power, used)
@@ -57,7 +57,7 @@ def plain_process(
 
 
 def plain_network(
-    feature: LateFeature, points: Points, log_power: Array, used: Array, recipe: Recipe
+    feature: LateFeature | None, points: Points, log_power: Array, used: Array, recipe: Recipe
 ) -> Baseline:
     """Two hidden layers, fitted by least squares. Its error bar is the same everywhere."""
     encoding, offset, x, y = _standardised(feature, points, log_power, used)
@@ -75,11 +75,12 @@ def plain_network(
 def _coordinates(encoding: Encoding, points: Points) -> Array:
     """A uniform f has a standard deviation of 0.29."""
     cheaper = [points["fidelity"] == level + 1 for level in range(encoding.cheaper)]
-    return np.column_stack([(points["f"] - 0.5) / 0.29, encoding.standard(points), *cheaper])
+    shape = (points["f"] - 0.5) / 0.29 if encoding.feature else encoding.bands(points)
+    return np.column_stack([shape, encoding.standard(points), *cheaper])
 
 
 def _standardised(
-    feature: LateFeature, points: Points, log_power: Array, used: Array
+    feature: LateFeature | None, points: Points, log_power: Array, used: Array
 ) -> tuple[Encoding, Array, Array, Array]:
     points = select(points, np.repeat(used, log_power.shape[1]))
     encoding, offset = Encoding.of(feature, points), log_power[used].mean(axis=(0, 1))

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from undula.arrays import Array, Points, select
 from undula.emulator import bound
-from undula.emulator.inputs import Encoding
-from undula.emulator.network import Weights, initial_weights, latent
+from undula.emulator.inputs import Encoding, Inputs
+from undula.emulator.network import Weights, initial_projection, initial_weights, latent
 from undula.emulator.process import Process
 from undula.errors import UndulaError
 from undula.features.base import LateFeature
@@ -35,6 +35,8 @@ class Recipe(Options):
         needs a small one: a free network fits any suite, and predicts no other point.
     trend
         Without it the mean function is constant, as in the paper.
+    any_shape
+        Take the linear ratio itself, from every simulation, in place of one model's parameters.
     folds
         For the cross-validation that calibrates the errors. As many as simulations leaves one out.
     """
@@ -44,38 +46,52 @@ class Recipe(Options):
     tuning_epochs: int = Field(default=50, ge=1)
     weight_freedom: float = Field(default=0.02, gt=0)
     trend: bool = True
+    any_shape: bool = False
     folds: int = Field(default=10, ge=2)
     seed: int = Field(default=0, ge=0)
 
 
 def fit_process(
-    feature: LateFeature, points: Points, log_power: Array, used: Array, recipe: Recipe
+    feature: LateFeature | None,
+    points: Points,
+    log_power: Array,
+    used: Array,
+    recipe: Recipe,
+    like: Process | None = None,
 ) -> Process:
     """Train on the simulations that the mask `used` picks. The others leave no trace.
 
     `points` has a row for each rescaling of each simulation, and `log_power` is (S, R, k).
+    A process that is `like` another takes its network and kernel, and learns only the values.
     """
-    used = np.append(used, np.zeros(-len(used) % _PADDED_TO, bool))
-    log_power = np.resize(log_power, (len(used), *log_power.shape[1:]))
-    rows = np.repeat(used, log_power.shape[1])
-    points = {name: np.resize(values, len(rows)) for name, values in points.items()}
-    encoding = Encoding.of(feature, select(points, rows))
-    trend_sizes, trend_group = encoding.trend_prior(points)
-    seen = bound.Observations(encoding(points), moments(points, used), trend_group)
+    every_row = np.arange(log_power[..., 0].size).reshape(log_power.shape[:2])
+    training = select(points, every_row[used].ravel())
+    encoding = Encoding.of(feature, training)
+    trend_sizes, trend_group = encoding.trend_prior(training)
     offset = log_power[used].mean(axis=(0, 1))
-    targets = (log_power - offset).reshape(len(rows), -1)
-    rng = np.random.default_rng(recipe.seed)
-    network = initial_weights(rng, len(feature.parameters))
-    kernel = initial_kernel(latent(network, seen.inputs)[rows], trend_sizes, recipe, rng)
+
+    # Three moments in ln τ need only a few rescalings.
+    kept = np.unique(np.linspace(0, log_power.shape[1] - 1, _MOMENTS + 1).round().astype(int))
+    size = used.sum() + -used.sum() % _PADDED_TO
+    rows, real = (
+        np.resize(every_row[used][:, kept], (size, len(kept))),
+        np.arange(size) < used.sum(),
+    )
+    points = select(points, rows.ravel())
+    seen = bound.Observations(encoding(points), moments(points, real), trend_group)
+    targets = log_power.reshape(every_row.size, -1)[rows.ravel()] - offset
     with jax.enable_x64(True):
-        start = {"network": network, "kernel": kernel}
-        components = targets @ principal_axes(targets[rows])
-        fitted = _optimize(start, seen, components, recipe.model_dump())
+        if like:
+            fitted = {"network": like.network, "kernel": like.kernel}
+        else:
+            start = _start(encoding, encoding(training), trend_sizes, recipe)
+            components = targets @ principal_axes(targets[np.repeat(real, len(kept))])
+            fitted = _optimize(start, seen, components, recipe.model_dump())
         collapsed = _collapse(fitted, seen, targets)
         fitted, (coefficients, variance_form) = jax.tree.map(np.asarray, (fitted, collapsed))
     if not (np.isfinite(coefficients).all() and np.isfinite(variance_form).all()):
         raise UndulaError("training diverged: the suite may be too small, or hold a broken run")
-    positions = latent(fitted["network"], seen.inputs)[rows].astype(np.float32)
+    positions = latent(fitted["network"], seen.inputs)[np.repeat(real, len(kept))]
     return Process(
         encoding,
         fitted["network"],
@@ -83,8 +99,18 @@ def fit_process(
         offset,
         coefficients,
         variance_form,
-        positions,
+        positions.astype(np.float32),
     )
+
+
+def _start(encoding: Encoding, inputs: Inputs, trend_sizes: Array, recipe: Recipe) -> Any:
+    rng = np.random.default_rng(recipe.seed)
+    if encoding.feature:
+        network = initial_weights(rng, len(encoding.feature.parameters))
+    else:
+        network = initial_projection(inputs.shape.shape[1])
+    kernel = initial_kernel(latent(network, inputs), trend_sizes, recipe, rng)
+    return {"network": network, "kernel": kernel}
 
 
 def moments(points: Points, used: Array) -> Array:

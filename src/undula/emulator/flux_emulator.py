@@ -10,17 +10,19 @@ from typing import Any, Self
 import h5py
 import numpy as np
 
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, count
 from undula.emulator.domain import Domain
-from undula.emulator.inputs import Encoding, emulable
+from undula.emulator.inputs import Encoding
 from undula.emulator.process import Process
+from undula.emulator.shapes import ShapeDomain, bands_of
 from undula.errors import UndulaError
-from undula.features.base import LateFeature
+from undula.features.base import Feature, LateFeature
 from undula.features.registry import parse_feature
 from undula.files import hdf5
 
-PILOT_EMULATOR = Path(__file__).parent / "data" / "dao_pilot_emulator.h5"
-_FORMAT = ("flux emulator", 1)
+DAO_EMULATOR = Path(__file__).parent / "data" / "dao_emulator.h5"
+ANY_SHAPE_EMULATOR = Path(__file__).parent / "data" / "any_shape_emulator.h5"
+_FORMAT = ("flux emulator", 2)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class FluxEmulator:
     ----------
     k_skm
         Shape (z, k): the simulations' own modes.
+    shapes
+        The linear ratios that it has learned, unless it takes one model's parameters.
     error_covariance
         Shape (z, k, z, k). Times two standard deviations from `Process.predict`, it is the
         covariance of the emulator's error in ln P, as cross-validation measured it.
@@ -47,18 +51,37 @@ class FluxEmulator:
     error_covariance: Array
     residual_covariance: Array
     provenance: dict[str, Any]
+    shapes: ShapeDomain | None = None
 
     @property
-    def feature(self) -> LateFeature:
+    def feature(self) -> LateFeature | None:
         return self.processes[0].encoding.feature
 
-    def predict(self, z: float, points: Points) -> tuple[Array, Array]:
+    def feature_inputs(
+        self, feature: Feature | None, points: Points, *, plain: bool = False
+    ) -> dict[str, Array]:
+        """What the processes take of a feature, or with `plain` of ΛCDM in its place."""
+        if self.feature:
+            own = {each.name: points[each.name] for each in self.feature.parameters}
+            return own | {"f": np.zeros(count(points))} if plain else own
+        assert self.shapes
+        if plain or not feature:
+            return {"bands": np.zeros((count(points), self.shapes.bands.shape[1]))}
+        bands = bands_of(feature, points)
+        self.shapes.check(bands, feature, points)
+        return {"bands": bands}
+
+    def predict(
+        self, z: float, points: Points, feature: Feature | None = None
+    ) -> tuple[Array, Array]:
         """The flux power and its standard deviation in km/s, each of shape (points, k).
 
         `points` holds the feature's parameters, n_s, A_s, xi, T0, gamma_gas, u0 and tau_eff.
+        An any-shape emulator takes the `feature` too, and without one gives ΛCDM.
         """
         i = self.index(z)
         self.domains[i].check(points, f"at z = {z}")
+        points = {**points, **self.feature_inputs(feature, points)}
         log_power, deviation = self.processes[i].predict(points)
         power = np.exp(log_power)
         return power, power * np.outer(deviation, np.diag(self.error_covariance[i, :, i]) ** 0.5)
@@ -83,7 +106,7 @@ class FluxEmulator:
             file.update(self._arrays())
 
     @classmethod
-    def load(cls, path: str | Path = PILOT_EMULATOR) -> Self:
+    def load(cls, path: str | Path = DAO_EMULATOR) -> Self:
         with hdf5.reading(Path(path), *_FORMAT) as file:
             content, header = _read_group(file), dict(file.attrs)
         try:
@@ -96,7 +119,9 @@ class FluxEmulator:
 
     @classmethod
     def _assemble(cls, content: dict[str, Any], provenance: dict[str, Any]) -> Self:
-        feature = emulable(parse_feature(provenance["feature"]))
+        feature = provenance["feature"] and parse_feature(provenance["feature"])
+        if "shapes" in content:
+            content["shapes"] = ShapeDomain(**content["shapes"])
         for process in content["processes"].values():
             process["encoding"] = Encoding(feature, **process["encoding"])
         for name, kind in (("processes", Process), ("domains", Domain)):
@@ -105,7 +130,8 @@ class FluxEmulator:
 
     def _arrays(self) -> dict[str, Array]:
         content = asdict(self)
-        del content["provenance"]
+        for name in ("provenance", *(() if self.shapes else ("shapes",))):
+            del content[name]
         for process in content["processes"]:
             del process["encoding"]["feature"]
         return _flatten(content, "")

@@ -7,12 +7,10 @@ import numpy as np
 
 from undula.arrays import Array, Points
 from undula.emulator.bands import band_powers
-from undula.errors import UndulaError
 from undula.features.base import Feature, LateFeature
 
 COSMOLOGY = ("n_s", "A_s", "xi")
 _SETTING = 7  # those three, the thermal state and the mean flux
-_MOST_PARAMETERS = 8
 _LARGE, _MEDIUM, _SMALL = 0.2, 0.05, 0.02
 
 
@@ -23,6 +21,7 @@ class Inputs(NamedTuple):
     ----------
     f, shape, setting
         What the network sees: f; the feature's other parameters; the cosmology and the gas.
+        An any-shape emulator has no f, and its `shape` is the bands of the linear ratio.
     trend
         The terms of the GP's mean function.
     strength
@@ -36,24 +35,19 @@ class Inputs(NamedTuple):
     strength: Array
 
 
-def emulable(feature: Feature) -> LateFeature:
-    names = [parameter.name for parameter in feature.parameters]
-    if not (isinstance(feature, LateFeature) and "f" in names and len(names) <= _MOST_PARAMETERS):
-        raise UndulaError(
-            f"{feature.model} cannot be emulated: that needs a transfer function with at most "
-            f"{_MOST_PARAMETERS} parameters, of which one, f, gives ΛCDM at zero"
-        )
-    return feature
+def has_own_emulator(feature: Feature) -> bool:
+    """Whether a campaign can emulate it by its parameters, of which f gives ΛCDM at zero."""
+    return feature.model in ("dao", "alpha-beta-gamma", "wdm")
 
 
-def input_names(feature: Feature) -> list[str]:
-    """Those that all redshifts share."""
-    return [*(parameter.name for parameter in feature.parameters), *COSMOLOGY]
+def input_names(feature: Feature | None) -> list[str]:
+    """Those that all redshifts share. Without a feature, any shape enters by its "bands"."""
+    return [*((each.name for each in feature.parameters) if feature else ["bands"]), *COSMOLOGY]
 
 
-def natural_coordinates(feature: Feature, points: Points) -> Array:
+def natural_coordinates(feature: Feature | None, points: Points) -> Array:
     """All but f, each on the scale on which the flux power is most nearly linear in it."""
-    shape = [each for each in feature.parameters if each.name != "f"]
+    shape = [each for each in feature.parameters if each.name != "f"] if feature else []
     return np.column_stack(
         [
             *(np.log(points[each.name]) if each.lower > 0 else points[each.name] for each in shape),
@@ -75,26 +69,29 @@ class Encoding:
     A point may name its `fidelity`, from 1 to `cheaper`. Otherwise it has the best, 0.
     """
 
-    feature: LateFeature
+    feature: LateFeature | None
     center: Array
     spread: Array
     cheaper: int
 
     @classmethod
-    def of(cls, feature: LateFeature, points: Points) -> Self:
+    def of(cls, feature: LateFeature | None, points: Points) -> Self:
         natural = natural_coordinates(feature, points)
         return cls(feature, natural.mean(0), natural.std(0), int(np.max(points.get("fidelity", 0))))
 
     def standard(self, points: Points) -> Array:
         return (natural_coordinates(self.feature, points) - self.center) / self.spread
 
+    def bands(self, points: Points) -> Array:
+        return band_powers(self.feature, points) if self.feature else points["bands"][:, 1:]
+
     def __call__(self, points: Points) -> Inputs:
-        standard, bands = self.standard(points), band_powers(self.feature, points)
+        standard, bands = self.standard(points), self.bands(points)
         shape, setting = standard[:, :-_SETTING], standard[:, -_SETTING:]
         groups = self._trend_groups(points, setting, bands)
         return Inputs(
-            f=points["f"][:, None],
-            shape=shape,
+            f=points["f"][:, None] if self.feature else shape,
+            shape=shape if self.feature else bands,
             setting=setting,
             trend=np.hstack([terms for _, terms in groups]),
             strength=np.sqrt(np.square(bands).mean(axis=1)),
@@ -103,7 +100,7 @@ class Encoding:
     def trend_prior(self, points: Points) -> tuple[Array, Array]:
         """The expected size of each group's coefficients, and the group of each term."""
         setting = self.standard(points)[:, -_SETTING:]
-        groups = self._trend_groups(points, setting, band_powers(self.feature, points))
+        groups = self._trend_groups(points, setting, self.bands(points))
         widths = [terms.shape[1] for _, terms in groups]
         return np.array([size for size, _ in groups]), np.repeat(np.arange(len(groups)), widths)
 

@@ -14,6 +14,7 @@ Weights: TypeAlias = dict[str, Array]
 
 _GATE_SCALE, _GATE_POWER = 0.02, 3
 _FILM_WIDTH = 4
+_PROJECTIONS = 6
 _INITIAL_SCATTER = 0.03
 _INITIAL_BIAS = 1.0
 
@@ -21,6 +22,8 @@ _INITIAL_BIAS = 1.0
 def latent(weights: Weights, inputs: Inputs) -> Array:
     """A dimension for each input, so ten for a DAO. At f = 0 the feature's shape has no effect."""
     xp = inputs.f.__array_namespace__()
+    if "projection" in weights:
+        return xp.concat([inputs.shape @ weights["projection"], inputs.setting], axis=1)
     feature = xp.concat([inputs.f, gate(inputs.f) * inputs.shape], axis=1)
     feature = _layer(weights, "feature_2", _layer(weights, "feature_1", feature))
     setting = _layer(weights, "setting", inputs.setting)
@@ -59,6 +62,13 @@ def initial_weights(rng: np.random.Generator, feature_parameters: int) -> Weight
     weights["film_hidden"] = np.linspace(0.5, 3, _FILM_WIDTH)[None]
     weights["film_scale"] = weights["film_shift"] = np.zeros((_FILM_WIDTH, 8))
     return {name: w + rng.normal(0, _INITIAL_SCATTER, w.shape) for name, w in weights.items()}
+
+
+def initial_projection(bands: int) -> Weights:
+    """For any shape: broad means of its bands, which training turns to what the forest feels."""
+    centres = np.linspace(0, bands - 1, _PROJECTIONS)
+    windows = np.exp(-(((np.arange(bands)[:, None] - centres) / (centres[1] - centres[0])) ** 2))
+    return {"projection": 2 * windows / windows.sum(axis=0)}
 
 
 def _layer(weights: Weights, name: str, x: Array) -> Array:

@@ -1,22 +1,24 @@
 """From a training set to an emulator whose errors cross-validation has calibrated."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from undula import progress
-from undula.arrays import Array, Points, select
+from undula.arrays import Array, Points
 from undula.emulator.domain import THERMAL, Domain
 from undula.emulator.fitting import Recipe, fit_process
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.inputs import input_names
-from undula.emulator.training_set import TrainingSet
+from undula.emulator.inputs import COSMOLOGY, input_names
+from undula.emulator.process import Process
+from undula.emulator.shapes import ShapeDomain, to_bands
+from undula.emulator.training_set import MAIN_REDSHIFTS, TrainingSet
 from undula.errors import UndulaError
 from undula.features.base import LateFeature
 
-_FEWEST_SIMULATIONS, _FEWEST_OF_A_FIDELITY = 20, 8
+_FEWEST_SIMULATIONS, _FEWEST_OF_A_FIDELITY, _FEWEST_FAMILIES = 20, 8, 4
 
 
 class Predictor(Protocol):
@@ -24,7 +26,7 @@ class Predictor(Protocol):
         """ln P, of shape (points, k), and each point's standard deviation, up to a factor."""
 
 
-Fit = Callable[[LateFeature, Points, Array, Array, Recipe], Predictor]
+Fit = Callable[[LateFeature | None, Points, Array, Array, Recipe], Predictor]
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,27 @@ class HeldOut:
     deviation: Array
 
 
+def trained_on(suite: TrainingSet, recipe: Recipe) -> TrainingSet:
+    """An emulator of one model's parameters sees only that model, at the data's redshifts."""
+    if recipe.any_shape or not suite.feature:
+        return replace(suite, feature=None)
+    return suite.only(suite.family == 0).at(MAIN_REDSHIFTS)
+
+
 def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
+    suite = trained_on(suite, recipe)
     held_out = cross_validate(suite, recipe)
     everything = np.ones(len(held_out.fold), dtype=bool)
-    levels = range(len(suite.redshifts))
     return FluxEmulator(
         redshifts=np.asarray(suite.redshifts),
         k_skm=suite.k_skm,
-        processes=tuple(fit_process(*_task(suite, i), everything, recipe) for i in levels),
-        domains=tuple(_domain(suite, i) for i in levels),
+        processes=tuple(fit_processes(suite, everything, recipe)),
+        domains=tuple(_domain(suite, i) for i in range(len(suite.redshifts))),
+        shapes=None if suite.feature else ShapeDomain(to_bands(suite.linear_ratio)),
         error_covariance=error_covariance(suite, held_out, everything),
         residual_covariance=suite.residual_covariance,
         provenance={
-            "feature": suite.feature.model_dump(mode="json"),
+            "feature": suite.feature and suite.feature.model_dump(mode="json"),
             "training_set": suite.checksum,
             "simulations": len(everything),
             "recipe": recipe.model_dump(),
@@ -66,21 +76,40 @@ def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
     )
 
 
-def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit = fit_process) -> HeldOut:
-    """Train anew, network and all, without each fold of whole simulations."""
-    fold = deal(suite.fidelity, recipe)
+def fit_processes(suite: TrainingSet, used: Array, recipe: Recipe) -> list[Process]:
+    """One for each redshift. Those of any shape are many, so they share the middle one's kernel."""
+    levels = range(len(suite.redshifts))
+    like = None if suite.feature else fit_process(*_task(suite, len(levels) // 2), used, recipe)
+    return [fit_process(*_task(suite, i), used, recipe, like) for i in levels]
+
+
+def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit | None = None) -> HeldOut:
+    """Train anew, network and all, without each fold of whole simulations.
+
+    Where the suite has several families of spectra, each is a fold: a user's model is a new
+    family too. `fit` takes the place of undula's own way to train.
+    """
+    fold = suite.family if by_family(suite) else deal(suite.fidelity, recipe)
     log_power, deviation = np.empty(suite.p1d_kms.shape), np.empty(suite.tau_eff.shape)
-    jobs = list(np.ndindex(recipe.folds, len(suite.redshifts)))
+    levels, numbers = range(len(suite.redshifts)), np.unique(fold)
     with progress.task("Cross-validating") as report:
-        for done, (number, i) in enumerate(jobs):
-            report(done / len(jobs))
+        for done, number in enumerate(numbers):
+            report(done / len(numbers))
             out = fold == number
-            rows = np.repeat(out, suite.tau_eff.shape[2])
-            predictor = fit(*_task(suite, i), ~out, recipe)
-            mean, spread = predictor.predict(select(spectra_inputs(suite, i), rows))
-            log_power[out, i] = mean.reshape(log_power[out, i].shape)
-            deviation[out, i] = spread.reshape(deviation[out, i].shape)
+            predictors: Sequence[Predictor] = (
+                [fit(*_task(suite, i), ~out, recipe) for i in levels]
+                if fit
+                else fit_processes(suite, ~out, recipe)
+            )
+            for i, predictor in enumerate(predictors):
+                mean, spread = predictor.predict(spectra_inputs(suite.only(out), i))
+                log_power[out, i] = mean.reshape(log_power[out, i].shape)
+                deviation[out, i] = spread.reshape(deviation[out, i].shape)
     return HeldOut(fold, log_power, deviation)
+
+
+def by_family(suite: TrainingSet) -> bool:
+    return len(np.unique(suite.family)) >= _FEWEST_FAMILIES
 
 
 def error_covariance(suite: TrainingSet, held_out: HeldOut, chosen: Array) -> Array:
@@ -95,10 +124,11 @@ def error_covariance(suite: TrainingSet, held_out: HeldOut, chosen: Array) -> Ar
 
 def spectra_inputs(suite: TrainingSet, i: int) -> dict[str, Array]:
     """The emulator's inputs at redshift `i`, with a row for each rescaling of each simulation."""
-    shared = {name: suite.design[name] for name in input_names(suite.feature)}
+    known = suite.design | {"bands": to_bands(suite.linear_ratio)}
+    shared = {name: known[name] for name in input_names(suite.feature)}
     shared |= dict(zip(THERMAL, suite.thermal_states[:, i].T, strict=True))
     shared["fidelity"] = suite.fidelity
-    rows = {name: np.repeat(values, suite.tau_eff.shape[2]) for name, values in shared.items()}
+    rows = {name: np.repeat(x, suite.tau_eff.shape[2], axis=0) for name, x in shared.items()}
     return rows | {"tau_eff": suite.tau_eff[:, i].ravel()}
 
 
@@ -121,13 +151,14 @@ def deal(fidelity: Array, recipe: Recipe) -> Array:
     return np.argsort(order) % recipe.folds
 
 
-def _task(suite: TrainingSet, i: int) -> tuple[LateFeature, Points, Array]:
+def _task(suite: TrainingSet, i: int) -> tuple[LateFeature | None, Points, Array]:
     return suite.feature, spectra_inputs(suite, i), np.log(suite.p1d_kms[:, i])
 
 
 def _domain(suite: TrainingSet, i: int) -> Domain:
     states = suite.thermal_states[:, i]
-    box = {name: np.array(suite.bounds[name], dtype=float) for name in input_names(suite.feature)}
+    names = input_names(suite.feature) if suite.feature else COSMOLOGY
+    box = {name: np.array(suite.bounds[name], dtype=float) for name in names}
     box |= dict(zip(THERMAL, np.column_stack([states.min(0), states.max(0)]), strict=True))
     tau = suite.tau_eff[:, i]
     box["tau_eff"] = np.array([tau.min(axis=1).max(), tau.max(axis=1).min()])

@@ -1,5 +1,6 @@
 """Reading YAML configurations and packaged examples, and applying `--set`."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
@@ -56,6 +57,13 @@ def assignments(texts: Overrides) -> dict[str, Any]:
             raise UndulaError(f"{name.strip()} is given twice")
         values[name.strip()] = _parse(value, repr(text))
     return values
+
+
+def to_yaml(content: Mapping[str, Any]) -> str:
+    text, writer = io.StringIO(), YAML(typ="safe", pure=True)
+    writer.default_flow_style = False
+    writer.dump(dict(content), text)
+    return text.getvalue()
 
 
 def examples() -> dict[str, str]:

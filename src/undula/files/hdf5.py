@@ -20,13 +20,14 @@ def writing(path: Path, kind: str, format_version: int) -> Iterator[h5py.File]:
 
 @contextmanager
 def reading(path: Path, kind: str, format_version: int) -> Iterator[h5py.File]:
+    """Of that format or an earlier one, which the caller migrates."""
     if not path.is_file():
         raise UndulaError(f"there is no {kind} at {path}")
     try:
         with h5py.File(path) as file:
             if file.attrs["kind"] != kind:
                 raise UndulaError(f"{path} is a {file.attrs['kind']}, not a {kind}")
-            if (found := file.attrs["format_version"]) != format_version:
+            if (found := file.attrs["format_version"]) > format_version:
                 raise UndulaError(
                     f"{path} has format {found}, and this undula reads {format_version}"
                 )

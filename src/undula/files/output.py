@@ -109,6 +109,8 @@ def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[
 def differences(old: Any, new: Any, keys: tuple[str, ...] = ()) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from differences(old.get(key), new.get(key), (*keys, key))
+            # An option that an earlier release lacked was off.
+            if key in old or not (new[key] is False or new[key] in ([], {})):
+                yield from differences(old.get(key), new.get(key), (*keys, key))
     elif old != new:
         yield f"{'.'.join(keys)} was {json.dumps(old)}, now {json.dumps(new)}"

@@ -1,5 +1,6 @@
 """Normalised densities of one number."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from math import inf, isfinite, log, pi
 from typing import Self
@@ -12,7 +13,7 @@ from undula.errors import UndulaError
 
 
 @dataclass(frozen=True)
-class _OnInterval:
+class _OnInterval(ABC):
     lower: float
     upper: float
 
@@ -24,14 +25,28 @@ class _OnInterval:
         """The same shape on the part of its support within these ends, normalised again."""
         return replace(self, lower=max(lower, self.lower), upper=min(upper, self.upper))
 
+    def sample(self, rng: np.random.Generator, size: int) -> Array:
+        return self.quantile(rng.random(size))
+
+    @abstractmethod
+    def quantile(self, share: Array) -> Array:
+        """The value below which lies this share of the prior."""
+
+    @abstractmethod
+    def flattened(self, x: Array) -> Array:
+        """A rising function of x in which the density is flat."""
+
     def _covers(self, x: Array) -> Array:
         return (x >= self.lower) & (x <= self.upper)
 
 
 @dataclass(frozen=True)
 class Uniform(_OnInterval):
-    def sample(self, rng: np.random.Generator, size: int) -> Array:
-        return rng.uniform(self.lower, self.upper, size)
+    def quantile(self, share: Array) -> Array:
+        return self.lower + (self.upper - self.lower) * share
+
+    def flattened(self, x: Array) -> Array:
+        return x
 
     def log_density(self, x: Array) -> Array:
         return np.where(self._covers(x), -log(self.upper - self.lower), -inf)
@@ -46,12 +61,63 @@ class LogUniform(_OnInterval):
         if not (self.lower * self.upper > 0 and isfinite(self.lower * self.upper)):
             raise UndulaError("a log-uniform prior needs finite ends on one side of zero")
 
-    def sample(self, rng: np.random.Generator, size: int) -> Array:
-        return self.lower * (self.upper / self.lower) ** rng.random(size)
+    def quantile(self, share: Array) -> Array:
+        return self.lower * (self.upper / self.lower) ** share
+
+    def flattened(self, x: Array) -> Array:
+        return np.sign(x) * np.log(np.abs(x))
 
     def log_density(self, x: Array) -> Array:
         size = np.abs(np.clip(x, self.lower, self.upper))
         return np.where(self._covers(x), -np.log(size * abs(log(self.upper / self.lower))), -inf)
+
+
+@dataclass(frozen=True)
+class InverseUniform(_OnInterval):
+    """Uniform in 1/x, as is usual for the mass of a relic."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.lower > 0 and isfinite(self.upper)):
+            raise UndulaError("an inverse-uniform prior needs finite, positive ends")
+
+    def quantile(self, share: Array) -> Array:
+        return np.clip(1 / ((1 - share) / self.lower + share / self.upper), self.lower, self.upper)
+
+    def flattened(self, x: Array) -> Array:
+        return -1 / x
+
+    def log_density(self, x: Array) -> Array:
+        size = np.clip(x, self.lower, self.upper)
+        return np.where(self._covers(x), -np.log(size**2 * (1 / self.lower - 1 / self.upper)), -inf)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """One value, which is not sampled."""
+
+    value: float
+
+    @property
+    def lower(self) -> float:
+        return self.value
+
+    upper = lower
+
+    def truncated(self, lower: float, upper: float) -> Self:
+        return self
+
+    def sample(self, rng: np.random.Generator, size: int) -> Array:
+        return np.full(size, self.value)
+
+    def quantile(self, share: Array) -> Array:
+        return np.full_like(share, self.value)
+
+    def flattened(self, x: Array) -> Array:
+        return x
+
+    def log_density(self, x: Array) -> Array:
+        return np.zeros(len(x))
 
 
 @dataclass(frozen=True)
@@ -75,9 +141,16 @@ class Normal:
         return replace(self, lower=max(lower, self.lower), upper=min(upper, self.upper))
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:
+        return self.quantile(rng.random(size))
+
+    def quantile(self, share: Array) -> Array:
         from scipy.stats import truncnorm
 
-        return truncnorm.rvs(*self._ends, self.mean, self.std, size=size, random_state=rng)
+        return truncnorm.ppf(share, *self._ends, self.mean, self.std)
+
+    def flattened(self, x: Array) -> Array:
+        """As it is: the density has a shape of its own, and no coordinate is preferred."""
+        return x
 
     def log_density(self, x: Array) -> Array:
         peak = -log(self.std * self._mass) - log(2 * pi) / 2
@@ -95,4 +168,4 @@ class Normal:
         return float(ndtr(-a) - ndtr(-b) if a > 0 else ndtr(b) - ndtr(a))
 
 
-Distribution = Uniform | LogUniform | Normal
+Distribution = Uniform | LogUniform | InverseUniform | Normal | Fixed

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from undula.arrays import Array, Points, concatenate, select
+from undula.arrays import Array, Points, concatenate, count, select, with_constants
 from undula.errors import UndulaError
 from undula.priors.distributions import Distribution
 from undula.priors.parameters import Prior
@@ -67,20 +67,55 @@ class Constrained:
     def bounds(self) -> dict[str, tuple[float, float]]:
         return self.prior.bounds
 
+    @property
+    def factors(self) -> Sequence[Prior]:
+        return [self.prior]
+
     def sample(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         batch = max(4 * size, 10_000)
-        kept, count = [], 0
+        kept, found = [], 0
         for _ in range(max(_MOST_DRAWS // batch, 100)):
             draws = self.prior.sample(rng, batch)
             allowed = self.allows(draws)
             kept.append(select(draws, allowed))
-            count += int(allowed.sum())
-            if count >= size:
+            found += int(allowed.sum())
+            if found >= size:
                 return select(concatenate(kept), slice(size))
         raise UndulaError("the prior's constraints leave almost none of its range")
 
     def log_density(self, points: Points) -> Array:
         return np.where(self.allows(points), self.prior.log_density(points), -np.inf)
+
+
+@dataclass(frozen=True)
+class Free:
+    """The prior on the parameters that are not `fixed`."""
+
+    prior: Prior
+    fixed: Mapping[str, float]
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        return {name: x for name, x in self.prior.bounds.items() if name not in self.fixed}
+
+    @property
+    def factors(self) -> Sequence[Prior]:
+        return [self.prior]
+
+    def sample(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        draws = self.prior.sample(rng, size)
+        return {name: draws[name] for name in self.bounds}
+
+    def log_density(self, points: Points) -> Array:
+        return self.prior.log_density(with_constants(points, self.fixed))
+
+
+def distributions(prior: Prior) -> dict[str, Distribution]:
+    """Those of the parameters that have one of their own, before any constraint."""
+    if isinstance(prior, Independent):
+        return dict(prior.distributions)
+    parts = map(distributions, getattr(prior, "factors", ()))
+    return {name: each for part in parts for name, each in part.items()}
 
 
 def with_distributions(prior: Prior, changes: Mapping[str, Distribution]) -> Prior:
@@ -99,4 +134,4 @@ def with_distributions(prior: Prior, changes: Mapping[str, Distribution]) -> Pri
 
 
 def _zeros(points: Points) -> Array:
-    return np.zeros(len(next(iter(points.values()))))
+    return np.zeros(count(points))

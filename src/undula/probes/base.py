@@ -1,13 +1,16 @@
 """What every probe offers to an analysis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeAlias
 
 from undula.arrays import Array, Points
 from undula.features.base import Feature
 from undula.options import Options
 from undula.priors.parameters import Parameter, Prior
+
+Shared: TypeAlias = Mapping[str, Callable[[Points], Array]]
+"""Quantities, such as n_s, that one part of a model decides for the others."""
 
 
 class Probe(ABC):
@@ -49,6 +52,18 @@ class Probe(ABC):
     def feature_ranges(self) -> dict[str, tuple[float, float]]:
         """Where the probe can predict, for those of the feature's parameters that it limits."""
         return {}
+
+    def offers(self) -> Shared:
+        """What the probe's parameters decide for other probes."""
+        return {}
+
+    def taking(self, shared: Shared) -> Self:
+        """This probe, with other probes' quantities in place of its own."""
+        return self
+
+    def constraint(self) -> Callable[[Points], Array] | None:
+        """Which points it can predict, if that depends on parameters that are not its own."""
+        return None
 
     def checksums(self) -> dict[str, str]:
         """Whatever decides the likelihood and is not in the configuration, such as an emulator."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, with_constants
 from undula.errors import UndulaError
 from undula.features.base import Feature
 from undula.inference.target import Target
-from undula.priors.distributions import Distribution
-from undula.priors.joint import Product, with_distributions
+from undula.priors import joint
+from undula.priors.distributions import Distribution, Fixed
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe
 
@@ -26,38 +26,76 @@ class Model:
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        """The feature's first, each within the range that every probe can predict."""
-        added = (parameter for probe in self.probes for parameter in probe.parameters)
-        return (*map(self._narrowed, self.feature.parameters), *added)
+        """The feature's first, each within the range that every probe can predict.
+
+        One that the priors fix has that value as its baseline.
+        """
+        added = [parameter for probe in self.probes for parameter in probe.parameters]
+        for name in {p.name for p in self.feature.parameters} & {p.name for p in added}:
+            raise UndulaError(f"{self.feature.name} has a parameter {name}, and so has a probe")
+        return tuple(
+            replace(each, baseline=shape.value)
+            if isinstance(shape := self.priors.get(each.name), Fixed)
+            else each
+            for each in (*map(self._narrowed, self.feature.parameters), *added)
+        )
+
+    @cached_property
+    def distributions(self) -> dict[str, Distribution]:
+        """Of the parameters that have a prior of their own."""
+        return joint.distributions(self._whole_prior)
+
+    @cached_property
+    def fixed(self) -> dict[str, float]:
+        return {name: x.value for name, x in self.distributions.items() if isinstance(x, Fixed)}
 
     @property
     def data_points(self) -> int:
         return sum(probe.data_points for probe in self.probes)
 
     def checksums(self) -> dict[str, str]:
-        return {name: value for probe in self.probes for name, value in probe.checksums().items()}
+        parts = [self.feature.checksums(), *(probe.checksums() for probe in self.probes)]
+        return {name: value for part in parts for name, value in part.items()}
 
     def prior(self) -> Prior:
-        default = Product([self.feature.prior(), *(probe.prior() for probe in self.probes)])
-        parameters = {parameter.name: parameter for parameter in self.parameters}
-        prior = with_distributions(default, self.priors)
+        """On the parameters that are not fixed."""
+        if missing := [name for name, value in self.fixed.items() if np.isnan(value)]:
+            raise UndulaError(
+                f"priors: give one for {', '.join(missing)}, such as {missing[0]}: "
+                "{uniform: [0, 1]}"
+            )
+        prior, parameters = self._whole_prior, {each.name: each for each in self.parameters}
         for name, (lower, upper) in prior.bounds.items():
             _refuse_wider_prior(parameters[name], lower, upper)
-        return prior
+        for constraint in filter(None, (probe.constraint() for probe in self.probes)):
+            prior = joint.Constrained(prior, constraint)
+        return joint.Free(prior, self.fixed) if self.fixed else prior
 
     def target(self, *, featureless: bool = False) -> Target:
         return Target(self.prior(), partial(self.log_likelihood, featureless=featureless))
 
+    def completed(self, points: Points) -> Points:
+        """With the fixed parameters."""
+        return with_constants(points, self.fixed)
+
     def check(self, points: Points) -> None:
+        points = self.completed(points)
         self.feature.check(points)
         for probe in self.probes:
             probe.check(points)
 
     def log_likelihood(self, points: Points, *, featureless: bool = False) -> Array:
+        points = self.completed(points)
         return np.sum([p.log_likelihood(points, featureless=featureless) for p in self.probes], 0)
 
     def chi2(self, points: Points, *, featureless: bool = False) -> Array:
+        points = self.completed(points)
         return np.sum([p.chi2(points, featureless=featureless) for p in self.probes], 0)
+
+    @cached_property
+    def _whole_prior(self) -> Prior:
+        default = joint.Product([self.feature.prior(), *(probe.prior() for probe in self.probes)])
+        return joint.with_distributions(default, self.priors)
 
     def _narrowed(self, parameter: Parameter) -> Parameter:
         for probe in self.probes:

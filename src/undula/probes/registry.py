@@ -14,6 +14,9 @@ PROBES = {
     "planck-lowl-ee": "undula.probes.cmb.options:CmbOptions",
     "planck-lensing": "undula.probes.cmb.options:CmbOptions",
     "boera2019": "undula.probes.forest.options:ForestOptions",
+    "karacayli2022": "undula.probes.forest.options:ForestOptions",
+    "irsic2017": "undula.probes.forest.options:ForestOptions",
+    "forest-table": "undula.probes.forest.options:ForestOptions",
 }
 
 
@@ -24,6 +27,8 @@ def parse_probe(name: str, options: Mapping[str, Any]) -> ProbeOptions:
 def build_probes(entries: Sequence[ProbeOptions], feature: Feature) -> list[Probe]:
     """One probe for each class of entry."""
     kinds = dict.fromkeys(entry.__class__ for entry in entries)
-    return [
+    probes = [
         kind.build([entry for entry in entries if type(entry) is kind], feature) for kind in kinds
     ]
+    shared = {name: value for probe in probes for name, value in probe.offers().items()}
+    return [probe.taking(shared) for probe in probes]

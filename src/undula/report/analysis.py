@@ -20,7 +20,8 @@ def analysis_page(
 ) -> str:
     """`notes` qualify the result, and follow it at once."""
     model = findings.model
-    parts = dict.fromkeys([model.feature.model, *(probe.family for probe in model.probes)])
+    own = model.feature.name if model.feature.model in CONTRIBUTORS else "any feature"
+    parts = dict.fromkeys([own, *(probe.family for probe in model.probes)])
     contributed = [
         section
         for part in parts
@@ -28,7 +29,7 @@ def analysis_page(
         for section in resolve_name(CONTRIBUTORS[part])(findings)
     ]
     return render(
-        f"{model.feature.model} against {', '.join(configuration['probes'])}",
+        f"{model.feature.name} against {', '.join(configuration['probes'])}",
         [_result(findings), *notes, *contributed, _parameters(findings), _convergence(findings)],
         colophon=to_json({"configuration": configuration, "versions": versions()}),
     )
@@ -36,10 +37,12 @@ def analysis_page(
 
 def _result(findings: Findings) -> Section:
     marginals = findings.summary["parameters"]
-    names = [parameter.name for parameter in findings.model.feature.parameters]
+    names = findings.free_names
     rows = [[wording.heading(n, marginals[n]), wording.interval(marginals[n])] for n in names]
     table = [Table(["parameter", "95% credible"], rows)] if rows else []
-    return Section("Result", [*table, wording.verdict(findings.summary)])
+    fixed = ", ".join(f"{name} = {value:g}" for name, value in findings.model.fixed.items())
+    verdict = wording.verdict(findings.summary) + (f" Held fixed: {fixed}." if fixed else "")
+    return Section("Result", [*table, verdict])
 
 
 def _parameters(findings: Findings) -> Section:
@@ -54,17 +57,15 @@ def _parameters(findings: Findings) -> Section:
             wording.interval(marginal),
             wording.mean(marginal),
             *(wording.number(point[name], marginal["std"]) for point in maxima),
-            _range(bounds[name], marginal["std"]) if name in bounds else "derived",
+            wording.prior(findings.model.distributions.get(name), bounds[name], marginal["std"])
+            if name in bounds
+            else "derived",
         ]
         for name, marginal in summary["parameters"].items()
     ]
-    header = ["parameter", "95% credible", "mean", "max. likelihood", "max. posterior", "range"]
+    header = ["parameter", "95% credible", "mean", "max. likelihood", "max. posterior", "prior"]
     caption = "Marginal limits. One is one-sided where the posterior runs into an end of the prior."
     return Section("All parameters", [Table(header, rows, caption)])
-
-
-def _range(ends: tuple[float, float], spread: float) -> str:
-    return " to ".join(wording.number(end, spread) for end in ends)
 
 
 def _convergence(findings: Findings) -> Section:

@@ -1,6 +1,7 @@
 """Figures of the flux power: the fits, and what a strong feature would do."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,24 +9,25 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from undula.arrays import Array, batch_of_one
-from undula.features.base import LateFeature
+from undula.features.base import Feature
+from undula.features.dao import DarkAcousticOscillations
 from undula.probes.forest.likelihood import ForestProbe
 from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot
 
 _STRONG_DAO = {"f": 1.0, "k_peak": 20.0, "A": 1.0}
 _CUT_OFF = _STRONG_DAO | {"A": 0.0}
-_MARKERS = "osD"
+_MARKERS = "osD^v"
 
 
 def spectra(findings: Findings, probe: ForestProbe) -> Plot:
     """Figure 1 of Yuan et al. 2026, or its upper panel for another feature."""
-    feature, best = probe.emulator.feature, findings.summary["modes"][0]["parameters"]
+    feature, best = probe.feature, findings.summary["modes"][0]["parameters"]
     curves = {
         "maximum likelihood": (best, "-"),
         "maximum posterior": (findings.summary["maximum_posterior"]["parameters"], "--"),
     }
-    if feature.model != "dao" or not _covers(probe, _STRONG_DAO, _CUT_OFF):
+    if feature != DarkAcousticOscillations() or not _covers(probe, _STRONG_DAO, _CUT_OFF):
         figure = Figure(figsize=(7, 4.7), layout="constrained")
         _fits(figure.subplots(), probe, curves)
         return Plot(figure, "The data and the fits.")
@@ -44,10 +46,10 @@ def spectra(findings: Findings, probe: ForestProbe) -> Plot:
 
 def residuals(findings: Findings, probe: ForestProbe) -> Plot:
     best = findings.summary["modes"][0]["parameters"]
-    figure = Figure(figsize=(7, 5), layout="constrained")
-    panels = figure.subplots(len(probe.data), sharex=True, sharey=True)
+    figure = Figure(figsize=(7, 0.8 + 1.4 * len(probe.data)), layout="constrained")
+    panels = figure.subplots(len(probe.data), sharex=True, sharey=True, squeeze=False)[:, 0]
     models = probe.details(batch_of_one(best))["flux_power"]
-    for axes, part, model, color in zip(panels, probe.data, models, COLORS, strict=False):
+    for axes, part, model, color in zip(panels, probe.data, models, cycle(COLORS), strict=False):
         power, emulator = np.array(model["p1d_kms"]), np.array(model["error_kms"])
         for error, alpha in (
             (np.hypot(emulator, model["simulation_error_kms"]), 0.15),
@@ -70,10 +72,13 @@ def residuals(findings: Findings, probe: ForestProbe) -> Plot:
     )
 
 
-def model_at(probe: ForestProbe, point: Mapping[str, float], *, noise: bool = True) -> list[Array]:
+def model_at(
+    probe: ForestProbe, point: Mapping[str, float], *, noise: bool = True, featureless: bool = False
+) -> list[Array]:
     """The flux power in each redshift's bins."""
     batch = batch_of_one(point)
-    return probe.by_redshift((probe.flux_power(batch)[0] + noise * probe.noise_power(batch))[0])
+    power = probe.flux_power(batch, featureless=featureless)[0]
+    return probe.by_redshift((power + noise * probe.noise_power(batch))[0])
 
 
 def _covers(probe: ForestProbe, *points: Mapping[str, float]) -> bool:
@@ -88,9 +93,11 @@ def _fits(
     axes: Axes, probe: ForestProbe, curves: Mapping[str, tuple[Mapping[str, float], str]]
 ) -> None:
     for point, style in curves.values():
-        for part, power, color in zip(probe.data, model_at(probe, point), COLORS, strict=False):
+        for part, power, color in zip(
+            probe.data, model_at(probe, point), cycle(COLORS), strict=False
+        ):
             axes.plot(part.k_skm, part.k_skm * power / np.pi, style, color=color, linewidth=1.1)
-    for part, color, marker in zip(probe.data, COLORS, _MARKERS, strict=False):
+    for part, color, marker in zip(probe.data, cycle(COLORS), cycle(_MARKERS), strict=False):
         power, error = np.array([part.p1d_kms, part.error_kms]) * part.k_skm / np.pi
         axes.errorbar(
             part.k_skm, power, error, fmt=marker, ms=4, color=color, label=f"z = {part.z}"
@@ -112,7 +119,7 @@ def _flux_ratios(axes: Axes, probe: ForestProbe, best: Mapping[str, float]) -> N
         model_at(probe, {**best, **change}, noise=False)
         for change in ({"f": 0}, _STRONG_DAO, _CUT_OFF)
     )
-    for i, (part, color) in enumerate(zip(probe.data, COLORS, strict=False)):
+    for i, (part, color) in enumerate(zip(probe.data, cycle(COLORS), strict=False)):
         error = part.error_kms / part.p1d_kms
         axes.fill_between(part.k_skm, 1 - error, 1 + error, color=color, alpha=0.12, linewidth=0)
         axes.plot(
@@ -121,10 +128,10 @@ def _flux_ratios(axes: Axes, probe: ForestProbe, best: Mapping[str, float]) -> N
     axes.set(xscale="log", xlabel="k [s/km]", ylabel="flux power over ΛCDM")
 
 
-def _linear_ratios(axes: Axes, feature: LateFeature) -> None:
+def _linear_ratios(axes: Axes, feature: Feature) -> None:
     k_hmpc = np.geomspace(0.5, 200, 2000)
     for label, point, style in (("strong DAO", _STRONG_DAO, "-"), ("cut-off", _CUT_OFF, "--")):
-        ratio = feature.transfer(k_hmpc, batch_of_one(point))[0] ** 2
+        ratio = feature.power_ratio(k_hmpc, batch_of_one(point))[0]
         axes.plot(k_hmpc, ratio, style, color="k", linewidth=1, label=label)
     axes.legend(frameon=False, loc="lower left")
     axes.set(xscale="log", xlabel="k [h/Mpc]", ylabel="linear power over ΛCDM")

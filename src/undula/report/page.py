@@ -15,6 +15,9 @@ CONTRIBUTORS: dict[str, str] = {
     "sound-speed": "undula.report.sound_speed:sections",
     "cmb": "undula.report.cmb:sections",
     "dao": "undula.report.dao:sections",
+    "wdm": "undula.report.relics:wdm_sections",
+    "axion": "undula.report.relics:axion_sections",
+    "any feature": "undula.report.feature:sections",
     "forest": "undula.report.forest:sections",
 }
 

@@ -48,20 +48,20 @@ def triangle(findings: Findings, names: Sequence[str]) -> Figure:
 
 def contours(axes: Axes, findings: Findings, x: str, y: str) -> None:
     """The 68% and 95% credible regions."""
-    density = findings.chain.get2DDensityGridData(x, y, num_plot_contours=2)
+    density = findings.shown.get2DDensityGridData(x, y, num_plot_contours=2)
     levels = sorted(density.contours[:2])
     axes.contourf(density.x, density.y, density.P, [*levels, np.inf], colors=_FILLS)
     axes.contour(density.x, density.y, density.P, levels[:1], colors=COLORS[0], linewidths=0.8)
 
 
 def _density(axes: Axes, findings: Findings, name: str) -> None:
-    density = findings.chain.get1DDensity(name)
+    density = findings.shown.get1DDensity(name)
     axes.plot(density.x, density.P, color=COLORS[0])
     axes.set(ylim=(0, 1.1), yticks=[])
 
 
 def _shown_range(findings: Findings, name: str) -> tuple[float, float]:
-    values, weights = findings.samples.points[name], findings.samples.weights
+    values, weights = findings.shown[name], findings.samples.weights
     return tuple(np.quantile(values, [0.0005, 0.9995], weights=weights, method="inverted_cdf"))
 
 
@@ -71,6 +71,6 @@ def _label(axes: Axes, findings: Findings, x: str | None, y: str | None) -> None
             axis.set_ticks([])
         else:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
-            axis.set_label_text(f"${findings.labels[name]}$")
+            axis.set_label_text(f"${findings.shown.parLabel(name)}$")
             axis.set_tick_params(labelsize=8)
     axes.tick_params(axis="x", rotation=45)

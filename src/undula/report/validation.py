@@ -19,9 +19,11 @@ _SCALES = {"k < 0.025": (0, 0.0225), "0.025 to 0.07": (0.0225, 0.07), "k > 0.07"
 
 def validation_page(emulators: Mapping[str, Accuracy], summary: Mapping[str, Any]) -> str:
     """The first of `emulators` is undula's."""
+    folds = summary["recipe"]["folds"]
+    left_out = "its whole family" if summary["by_family"] else f"its fold, one of {folds}"
     method = (
         f"Each of {summary['simulations']} simulations, with all its mean fluxes, was predicted by "
-        f"an emulator trained without its fold, one of {summary['recipe']['folds']}. Its error bar "
+        f"an emulator trained without {left_out}. Its error bar "
         "was calibrated on the other folds. Errors are fractional, in the bins of the data. "
         "Figure numbers are those of Yuan et al. 2026 (arXiv:2606.28482)."
     )

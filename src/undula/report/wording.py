@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from math import floor, isfinite, log10
 from typing import Any
 
+from undula.priors.distributions import Distribution, InverseUniform, LogUniform, Normal
+
 
 def number(value: float, spread: float) -> str:
     """To two figures of `spread`."""
@@ -31,6 +33,14 @@ def interval(marginal: Mapping[str, Any]) -> str:
 def mean(marginal: Mapping[str, Any]) -> str:
     spread = marginal["std"]
     return f"{number(marginal['mean'], spread)} ± {number(spread, spread)}"
+
+
+def prior(shape: Distribution | None, ends: tuple[float, float], spread: float) -> str:
+    """Without a `shape` of its own, a parameter has a part in a joint prior."""
+    if isinstance(shape, Normal):
+        return f"{number(shape.mean, shape.std)} ± {number(shape.std, shape.std)}"
+    kinds: dict[type, str] = {LogUniform: ", in its logarithm", InverseUniform: ", in its inverse"}
+    return " to ".join(number(end, spread) for end in ends) + kinds.get(type(shape), "")
 
 
 def verdict(summary: Mapping[str, Any]) -> str:

@@ -19,6 +19,9 @@ from undula.simulation.thermal.history import ThermalHistory
 
 _MASS_TOLERANCE = 1e-4
 _SHORTEST_STEP = 1e-5  # in ln a
+# The few fastest cells, around haloes, do not hold up the box: their pencils take substeps.
+_MOST_SUBSTEPS, _STEP_DESPITE_HALOES = 6, 0.045  # in ln a, at a Courant number of one
+_DARK_AGES_END = 15.0
 _FIELDS = ("density", "x velocity", "y velocity", "z velocity", "thermal energy")
 
 
@@ -51,7 +54,13 @@ class Evolution:
             kms = speed * self.settings.velocity_unit_kms / a
             raise self._failure(f"gas at {kms:.3g} km/s has stalled the time step")
         # The coming kick speeds a growing mode up as a^1.5, and a step takes a^-0.5 as long.
-        longest = min(crossing / (1 + min(crossing, 0.1)), self.settings.longest_step)
+        crossing /= 1 + min(crossing, 0.1)
+        despite_haloes = min(
+            _MOST_SUBSTEPS * crossing, _STEP_DESPITE_HALOES * self.settings.courant
+        )
+        # Until the gas is heated, little happens but linear growth, which any step follows.
+        limit = self.settings.longest_step * (2 if self.state.z > _DARK_AGES_END else 1)
+        longest = min(max(crossing, despite_haloes), limit)
         steps_left = np.ceil(np.log(a_end / a) / longest)
         return a_end if steps_left <= 1 else float(a * (a_end / a) ** (1 / steps_left))
 

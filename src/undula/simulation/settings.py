@@ -7,12 +7,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from undula.arrays import Array, Points
+from undula.arrays import Array
 from undula.cosmology.background import Cosmology
-from undula.features.base import Feature, LateFeature, PrimordialFeature
-from undula.features.registry import feature_class
+from undula.features.registry import feature_with_values
 from undula.options import Options
-from undula.priors.parameters import complete
 from undula.simulation.external.options import ExternalCode
 from undula.simulation.hydro.workspace import MAX_CELLS
 from undula.simulation.thermal.ultraviolet import Heating
@@ -47,7 +45,8 @@ class Settings(Options):
 
     @model_validator(mode="after")
     def _check_feature(self) -> Self:
-        self._feature_and_point()
+        if self.feature is not None:
+            feature_with_values(self.feature)
         return self
 
     @model_validator(mode="after")
@@ -74,6 +73,8 @@ class Settings(Options):
         physics = self.model_dump(exclude={"code"})
         if self.code:
             physics["code"] = self.code.name
+        if self.feature and (files := feature_with_values(self.feature)[0].checksums()):
+            physics["files"] = files
         text = json.dumps(physics, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -88,20 +89,7 @@ class Settings(Options):
 
     def amplitude_ratio(self, k_hmpc: Array) -> Array:
         """The square root of the linear power over ΛCDM's."""
-        match self._feature_and_point():
-            case LateFeature() as feature, point:
-                return np.abs(feature.transfer(k_hmpc, point)[0])
-            case PrimordialFeature() as feature, point:
-                return np.sqrt(1 + feature.power_change(k_hmpc * self.cosmology.h, point)[0])
-        return np.ones_like(k_hmpc)
-
-    def _feature_and_point(self) -> tuple[Feature, Points] | None:
         if self.feature is None:
-            return None
-        family = feature_class(self.feature.get("model"))
-        options = {key: x for key, x in self.feature.items() if key in family.model_fields}
-        feature = family.parse(options, "feature")
-        values = {key: x for key, x in self.feature.items() if key not in options}
-        point = complete(feature.parameters, values)
-        feature.check(point)
-        return feature, point
+            return np.ones_like(k_hmpc)
+        feature, point = feature_with_values(self.feature)
+        return np.sqrt(feature.power_ratio(k_hmpc, point, self.cosmology.h)[0])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt
 
 from undula.errors import UndulaError
 from undula.features.base import Feature
@@ -13,37 +13,10 @@ from undula.files import configuration
 from undula.files.configuration import Configuration, Overrides
 from undula.inference.sampler import Sampler, parse_sampler
 from undula.options import Options
-from undula.priors.distributions import Distribution, LogUniform, Normal, Uniform
-from undula.priors.parameters import Parameter
+from undula.priors.options import PriorOptions, as_distributions
 from undula.probes.base import ProbeOptions
 from undula.probes.model import Model
 from undula.probes.registry import build_probes, parse_probe
-from undula.registry import unknown
-
-
-class PriorOptions(Options):
-    """One entry under `priors`: a pair of ends, or a mean and a standard deviation."""
-
-    uniform: tuple[float, float] | None = None
-    log_uniform: tuple[float, float] | None = None
-    normal: tuple[float, float] | None = None
-
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
-        if len(self.model_dump(exclude_none=True)) != 1:
-            raise ValueError("give one of uniform, log_uniform and normal")
-        return self
-
-    def distribution(self, parameter: Parameter) -> Distribution:
-        try:
-            if self.normal:
-                return Normal(*self.normal, parameter.lower, parameter.upper)
-            if self.log_uniform:
-                return LogUniform(*self.log_uniform)
-            assert self.uniform
-            return Uniform(*self.uniform)
-        except UndulaError as error:
-            raise UndulaError(f"priors.{parameter.name}: {error}") from None
 
 
 class _Keys(Options):
@@ -80,11 +53,8 @@ class Analysis:
 
     def model(self) -> Model:
         probes = build_probes(self.probes, self.feature)
-        known = {each.name: each for each in Model(self.feature, probes, {}).parameters}
-        for name in self.priors.keys() - known:
-            raise unknown("parameter under priors", name, known)
-        priors = {name: each.distribution(known[name]) for name, each in self.priors.items()}
-        return Model(self.feature, probes, priors)
+        known = Model(self.feature, probes, {}).parameters
+        return Model(self.feature, probes, as_distributions(self.priors, known))
 
     def resolved(self) -> dict[str, Any]:
         """Every key with its value, defaults included: itself a valid configuration."""

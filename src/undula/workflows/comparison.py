@@ -10,7 +10,8 @@ from undula.errors import UndulaError
 from undula.files import atomic
 from undula.files.output import read_json
 from undula.probes.forest.binning import averaging_matrix
-from undula.probes.forest.measurement import RedshiftBin, boera2019
+from undula.probes.forest.measurement import RedshiftBin
+from undula.probes.forest.surveys import boera2019
 from undula.report.comparison import ratio_figure
 from undula.workflows.box import RESULT, RESULT_FORMAT
 

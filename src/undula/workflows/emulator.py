@@ -7,13 +7,12 @@ from undula.emulator import training
 from undula.emulator.baselines import plain_network, plain_process
 from undula.emulator.fitting import Recipe
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.training_set import PILOT_SUITE, TrainingSet
-from undula.errors import UndulaError
+from undula.emulator.training_set import MAIN_REDSHIFTS, PACKAGED_SUITE, TrainingSet
 from undula.files import atomic, configuration
 from undula.files.configuration import Overrides
 from undula.files.output import output_folder, read_json
 from undula.probes.forest.accuracy import measure_accuracy
-from undula.probes.forest.measurement import boera2019
+from undula.probes.forest.surveys import boera2019
 from undula.report.validation import validation_page
 
 EMULATOR, VALIDATION, REPORT = "emulator.h5", "validation.json", "report.html"
@@ -59,15 +58,14 @@ def _prepare(
     suite: str | Path | None, overrides: Overrides
 ) -> tuple[TrainingSet, Recipe, dict[str, Any]]:
     recipe = Recipe.parse(configuration.read({}, overrides))
-    training_set = TrainingSet.load(Path(suite or PILOT_SUITE))
+    training_set = TrainingSet.load(Path(suite or PACKAGED_SUITE))
     job = {"configuration": recipe.model_dump(), "inputs": {"suite": training_set.checksum}}
     return training_set, recipe, job
 
 
 def _validate(suite: TrainingSet, recipe: Recipe) -> tuple[dict[str, Any], str]:
     data = boera2019()
-    if [part.z for part in data] != list(suite.redshifts):
-        raise UndulaError("validation needs a suite at the data's redshifts, 5.0, 4.6 and 4.2")
+    suite = training.trained_on(suite, recipe).at(MAIN_REDSHIFTS)
     accuracy = measure_accuracy(suite, training.cross_validate(suite, recipe), data)
     others = {
         name: measure_accuracy(suite, training.cross_validate(suite, recipe, fit), data)
@@ -78,6 +76,7 @@ def _validate(suite: TrainingSet, recipe: Recipe) -> tuple[dict[str, Any], str]:
         "training_set": suite.checksum,
         "simulations": len(suite.p1d_kms),
         "recipe": recipe.model_dump(),
+        "by_family": training.by_family(suite),
         **accuracy.summary(),
         "baselines": {name: each.summary()["groups"] for name, each in others.items()},
     }

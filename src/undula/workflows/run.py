@@ -69,9 +69,13 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
 
 
 def sample(analysis: Analysis, model: Model, rng: np.random.Generator) -> Samples:
-    # A prior that reaches past what a probe can predict is refused before any sampling.
-    model.check(model.prior().sample(rng, _CHECKED_DRAWS))
+    refuse_unpredictable(model, rng)
     return analysis.sampler.sample(model.target(), rng)
+
+
+def refuse_unpredictable(model: Model, rng: np.random.Generator) -> None:
+    """A prior that reaches past what a probe can predict is refused before any sampling."""
+    model.check(model.prior().sample(rng, _CHECKED_DRAWS))
 
 
 def conclude(
@@ -80,7 +84,8 @@ def conclude(
     with progress.task("Finding maxima"):
         fits = summaries.fits(model, analysis.sampler, samples, rng)
     evidence = summaries.evidence(model, analysis.sampler, samples, rng)
-    samples = replace(samples, points=samples.points | model.feature.derived(samples.points))
+    derived = model.feature.derived(model.completed(samples.points))
+    samples = replace(samples, points=samples.points | derived)
     summary = {**summaries.posterior(model, analysis.sampler, samples), **fits, **evidence}
     return Findings(model, samples, summary)
 

@@ -21,14 +21,21 @@ def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any
     bounds = model.prior().bounds
     supports = model.feature.derived_bounds() | bounds
     units = {parameter.name: parameter.unit for parameter in model.parameters}
+    flat = {name: shape.flattened for name, shape in model.distributions.items()}
     parameters = {
-        name: describe(values, samples.weights, supports.get(name, (-np.inf, np.inf)))
+        name: describe(
+            values,
+            samples.weights,
+            supports.get(name, (-np.inf, np.inf)),
+            flat.get(name, np.asarray),
+        )
         | {"unit": units.get(name, ""), "derived": name not in bounds}
         for name, values in samples.points.items()
     }
     return {
         "format_version": FORMAT_VERSION,
         "parameters": parameters,
+        "fixed": model.fixed,
         # A sampler that has not converged raises.
         "converged": True,
         "effective_samples": samples.effective_samples,
@@ -47,7 +54,7 @@ def fits(
     def compared(point: Points) -> dict[str, Any]:
         fit = _fit(model, point)
         return fit | {
-            "derived": point_at(model.feature.derived(point), 0),
+            "derived": point_at(model.feature.derived(model.completed(point)), 0),
             "delta_chi2": fit["chi2"] - featureless["chi2"],
         }
 
@@ -77,7 +84,7 @@ def evidence(
 
 def _fit(model: Model, point: Points, *, featureless: bool = False) -> dict[str, Any]:
     return {
-        "parameters": point_at(point, 0),
+        "parameters": point_at(model.completed(point), 0),
         "chi2": float(model.chi2(point, featureless=featureless)[0]),
         "log_likelihood": float(model.log_likelihood(point, featureless=featureless)[0]),
     }

@@ -1,6 +1,6 @@
 import pytest
 
-from undula.probes.forest.measurement import boera2019
+from undula.probes.forest.surveys import boera2019
 
 
 @pytest.fixture(scope="session")

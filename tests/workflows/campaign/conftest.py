@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from undula.errors import UndulaError
-from undula.probes.forest.measurement import boera2019
+from undula.probes.forest.surveys import boera2019
 from undula.spectra.mean_flux import fiducial_tau_eff
 from undula.spectra.measurement import RESCALINGS
 

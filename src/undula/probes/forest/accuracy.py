@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from undula.arrays import Array
+from undula.emulator.shapes import to_bands
 from undula.emulator.training import HeldOut, error_covariance
 from undula.emulator.training_set import TrainingSet
-from undula.probes.forest.binning import averaging_matrix, binned_covariance
+from undula.probes.forest.binning import Binning
 from undula.probes.forest.measurement import RedshiftBin
 
 _WEAK_DAO_F = 0.3
 _HIGH_K_SKM = 0.11
+_UP_TO_15_HMPC = slice(1, 9)
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Accuracy:
         The error bar, calibrated on the other folds alone.
     data_error, z, k_skm
         Of each bin.
-    weak
-        Which simulations have f up to 0.3, about where the data allow.
+    groups
+        Masks of the simulations, by name.
     """
 
     error: Array
@@ -37,11 +39,10 @@ class Accuracy:
     data_error: Array
     z: Array
     k_skm: Array
-    weak: Array
+    groups: dict[str, Array]
 
     def summary(self) -> dict[str, Any]:
-        everything, every_bin = np.ones_like(self.weak), np.ones(len(self.z), dtype=bool)
-        groups = {"all": everything, f"f <= {_WEAK_DAO_F}": self.weak}
+        everything, every_bin = self.groups["all"], np.ones(len(self.z), dtype=bool)
         scales = {
             "all": every_bin,
             "k <= 0.1": self.k_skm < _HIGH_K_SKM,
@@ -50,24 +51,26 @@ class Accuracy:
         return {
             "groups": [
                 {"simulations": group, "count": int(chosen.sum()), "bins": scale}
-                | self._statistics(chosen, bins)
-                for group, chosen in groups.items()
+                | self.statistics(chosen, bins)
+                for group, chosen in self.groups.items()
                 for scale, bins in scales.items()
-                if chosen.any()
+                if chosen.any() and (scale == "all" or group in list(self.groups)[:2])
             ],
             "bins": [
-                {"z": z, "k_skm": k} | self._statistics(everything, np.arange(len(self.z)) == i)
+                {"z": z, "k_skm": k} | self.statistics(everything, np.arange(len(self.z)) == i)
                 for i, (z, k) in enumerate(zip(self.z.tolist(), self.k_skm.tolist(), strict=True))
             ],
         }
 
-    def _statistics(self, simulations: Array, bins: Array) -> dict[str, float]:
+    def statistics(self, simulations: Array, bins: Array) -> dict[str, float]:
         error = self.error[simulations][..., bins]
         pull = error / self.predicted[simulations][..., bins]
+        by_bin = np.sqrt(np.mean(error**2, axis=(0, 1)))
         return {
             "rms_error": rms(error),
             "median_error": float(np.median(np.abs(error))),
             "rms_over_data_error": rms(error / self.data_error[bins]),
+            "worst_bin_over_data_error": float(np.max(by_bin / self.data_error[bins])),
             "rms_over_predicted_error": rms(pull),
             "coverage68": float(np.mean(np.abs(pull) < 1)),
             "coverage95": float(np.mean(np.abs(pull) < 1.96)),
@@ -78,7 +81,8 @@ def measure_accuracy(
     suite: TrainingSet, held_out: HeldOut, data: Sequence[RedshiftBin]
 ) -> Accuracy:
     """`data` has a part for each of the suite's redshifts, in the same order."""
-    averages = [averaging_matrix(k, p.k_edges_skm) for k, p in zip(suite.k_skm, data, strict=True)]
+    binning = Binning(data, suite.redshifts, suite.k_skm)
+    averages = [levels[0][2] for levels in binning.levels]
 
     def binned(power: Array) -> Array:
         return np.concatenate([power[:, i] @ each.T for i, each in enumerate(averages)], axis=-1)
@@ -88,7 +92,7 @@ def measure_accuracy(
     typical = np.exp(np.log(suite.p1d_kms).mean(axis=(0, 2)))
     for fold in np.unique(held_out.fold):
         others = error_covariance(suite, held_out, held_out.fold != fold)
-        variance = np.diag(binned_covariance(others, averages, typical))
+        variance = np.diag(binning.covariance(others, typical))
         predicted[held_out.fold == fold] *= np.sqrt(variance)
     return Accuracy(
         error=binned(np.exp(held_out.log_power)) / binned(suite.p1d_kms) - 1,
@@ -96,8 +100,23 @@ def measure_accuracy(
         data_error=np.concatenate([part.error_kms / part.p1d_kms for part in data]),
         z=np.array([part.z for part in data])[level],
         k_skm=np.concatenate([part.k_skm for part in data]),
-        weak=suite.design["f"] <= _WEAK_DAO_F,
+        groups=_groups(suite),
     )
+
+
+def _groups(suite: TrainingSet) -> dict[str, Array]:
+    """The second is generous about where the data leave room."""
+    everything = np.ones(len(suite.family), bool)
+    if suite.feature:
+        return {"all": everything, f"f <= {_WEAK_DAO_F}": suite.design["f"] <= _WEAK_DAO_F}
+    mild = is_mild(to_bands(suite.linear_ratio))
+    families = {name: mild & (suite.family == i) for i, name in enumerate(suite.families)}
+    return {"all": everything, "mild": mild} | families
+
+
+def is_mild(bands: Array) -> Array:
+    """Up to 15 h/Mpc, the linear power is nowhere more than halved or doubled."""
+    return np.abs(bands[:, _UP_TO_15_HMPC]).max(axis=1) < np.log(2)
 
 
 def rms(values: Array) -> float:

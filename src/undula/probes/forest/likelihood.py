@@ -1,18 +1,24 @@
 """The Gaussian likelihood of the flux power, with the errors of data, emulator and simulations."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from undula.arrays import Array, Points, select
+from undula.arrays import Array, Points, count, select
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.inputs import input_names
+from undula.emulator.inputs import COSMOLOGY
+from undula.emulator.process import Process
+from undula.emulator.shapes import refuse_aliased
+from undula.features.base import Feature
+from undula.features.primordial import InflationaryFeature
 from undula.priors.parameters import Parameter, Prior
-from undula.probes.base import Probe
-from undula.probes.forest.binning import averaging_matrix, binned_covariance
-from undula.probes.forest.measurement import RedshiftBin
+from undula.probes.base import Probe, Shared
+from undula.probes.forest.binning import Binning
+from undula.probes.forest.measurement import Measurement, RedshiftBin
+from undula.probes.forest.patchy import patchy_ratio
 from undula.probes.forest.priors import Nuisances, at, thermal_state
 from undula.spectra.mean_flux import fiducial_tau_eff
 
@@ -20,35 +26,38 @@ from undula.spectra.mean_flux import fiducial_tau_eff
 _CHUNK = 128
 
 
+@dataclass(frozen=True, eq=False)
 class ForestProbe(Probe):
-    """Arrays over "bins" run through the k bins of each redshift in turn."""
+    """Arrays over "bins" run through the k bins of each redshift in turn.
+
+    `offered` is the cosmology that other probes decide, and `files` the checksums of a user's data.
+    """
+
+    data: Measurement
+    emulator: FluxEmulator
+    feature: Feature
+    noise: bool = False
+    patchy: bool = False
+    correlated_emulator_error: bool = True
+    offered: Shared = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
 
     family = "forest"
 
-    def __init__(
-        self,
-        data: Sequence[RedshiftBin],
-        emulator: FluxEmulator,
-        *,
-        noise: bool = False,
-        correlated_emulator_error: bool = True,
-    ) -> None:
-        self.data, self.emulator = data, emulator
-        levels = [emulator.index(part.z) for part in data]
-        self.processes = [emulator.processes[i] for i in levels]
-        domains = {part.z: emulator.domains[i] for part, i in zip(data, levels, strict=True)}
-        self.nuisances = Nuisances(domains, noise)
-        self.averages = [
-            averaging_matrix(emulator.k_skm[i], part.k_edges_skm)
-            for part, i in zip(data, levels, strict=True)
-        ]
-        self._shared_inputs = input_names(emulator.feature)
-        self._measured = np.concatenate([part.p1d_kms for part in data])
-        self._data_covariance = block_diag(*(part.covariance for part in data))
-        self._simulation_covariance = self._binned(emulator.residual_covariance, levels)
-        self._emulator_covariance = self._binned(emulator.error_covariance, levels)
-        if not correlated_emulator_error:
-            self._emulator_covariance = np.diag(np.diag(self._emulator_covariance))
+    @cached_property
+    def binning(self) -> Binning:
+        return Binning(self.data, self.emulator.redshifts, self.emulator.k_skm)
+
+    @cached_property
+    def processes(self) -> list[Process]:
+        """The nearest to each redshift of the data."""
+        return [self.emulator.processes[levels[0][0]] for levels in self.binning.levels]
+
+    @cached_property
+    def nuisances(self) -> Nuisances:
+        nearest = (self.emulator.domains[levels[0][0]] for levels in self.binning.levels)
+        domains = {part.z: domain for part, domain in zip(self.data, nearest, strict=True)}
+        return Nuisances(domains, self.noise, self.patchy, self._decided.keys())
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -56,23 +65,37 @@ class ForestProbe(Probe):
 
     @property
     def data_points(self) -> int:
-        return len(self._measured)
+        return len(self.data.z)
 
     def prior(self) -> Prior:
         return self.nuisances.prior()
 
-    def feature_ranges(self) -> dict[str, tuple[float, float]]:
+    def taking(self, shared: Shared) -> Self:
+        return replace(self, offered=shared)
+
+    def constraint(self) -> Callable[[Points], Array] | None:
         box = self.emulator.domains[0].box
-        return {each.name: tuple(box[each.name]) for each in self.emulator.feature.parameters}
+
+        def within_training(points: Points) -> Array:
+            values = ((decide(points), *box[name]) for name, decide in self._decided.items())
+            return np.all([(x >= lower) & (x <= upper) for x, lower, upper in values], axis=0)
+
+        return within_training if self._decided else None
+
+    def feature_ranges(self) -> dict[str, tuple[float, float]]:
+        own = self.emulator.feature.parameters if self.emulator.feature else ()
+        return {each.name: tuple(self.emulator.domains[0].box[each.name]) for each in own}
 
     def checksums(self) -> dict[str, str]:
-        return {"emulator": self.emulator.checksum}
+        return {"emulator": self.emulator.checksum} | self.files
 
     def check(self, points: Points) -> None:
-        for part in self.data:
-            self.nuisances.domains[part.z].check(
-                self.emulator_inputs(points, part), f"at z = {part.z}"
-            )
+        shared = self.shared_inputs(points)
+        if self.emulator.shapes:
+            refuse_aliased(self.feature, points)
+        for part, levels in zip(self.data, self.binning.levels, strict=True):
+            inputs = shared | self.gas_inputs(points, part, levels[0][0])
+            self.nuisances.domains[part.z].check(inputs, f"at z = {part.z}")
 
     def log_likelihood(self, points: Points, *, featureless: bool = False) -> Array:
         chi2, log_det = self._gaussian_terms(points, featureless)
@@ -96,14 +119,21 @@ class ForestProbe(Probe):
             ]
         }
 
-    def flux_power(self, points: Points) -> tuple[Array, Array]:
+    def flux_power(self, points: Points, *, featureless: bool = False) -> tuple[Array, Array]:
         """The model in km/s, and the processes' own deviation. Each has shape (points, bins)."""
-        power, deviation = [], []
-        for part, process, average in zip(self.data, self.processes, self.averages, strict=True):
-            log_power, spread = process.predict(self.emulator_inputs(points, part))
-            power.append(np.exp(log_power) @ average.T)
-            deviation.append(np.repeat(spread[:, None], len(average), axis=1))
-        return np.hstack(power), np.hstack(deviation)
+        shared = self.shared_inputs(points, featureless=featureless)
+        power = np.ones((count(points), self.data_points))
+        deviation = np.zeros_like(power)
+        pieces = (self.data, self.binning.levels, *map(self.by_redshift, (power, deviation)))
+        for part, levels, part_power, part_deviation in zip(*pieces, strict=True):
+            for i, weight, average in levels:
+                inputs = shared | self.gas_inputs(points, part, i)
+                log_power, spread = self.emulator.processes[i].predict(inputs)
+                part_power *= (np.exp(log_power) @ average.T) ** weight
+                part_deviation += weight * spread[:, None]
+        if self.patchy:
+            power *= patchy_ratio(self.data.k_skm, self.data.z, points["z_R"])
+        return power, deviation
 
     def emulator_error(self, power: Array, deviation: Array) -> Array:
         """The calibrated standard deviation in km/s, from what `flux_power` returns."""
@@ -111,42 +141,64 @@ class ForestProbe(Probe):
 
     def noise_power(self, points: Points) -> Array:
         """What remains in the data if their noise was underestimated (Appendix G)."""
-        if not self.nuisances.noise:
-            return np.zeros((len(points["f"]), self.data_points))
+        if not self.noise:
+            return np.zeros((count(points), self.data_points))
         return np.hstack([np.outer(points[at("a_n", p.z)], p.noise_kms) for p in self.data])
 
+    def shared_inputs(self, points: Points, *, featureless: bool = False) -> dict[str, Array]:
+        """The emulator's inputs that are the same at every redshift."""
+        decided = {name: decide(points) for name, decide in self._decided.items()}
+        cosmology = {name: points[name] for name in COSMOLOGY if name not in decided} | decided
+        return cosmology | self.emulator.feature_inputs(self.feature, points, plain=featureless)
+
+    def gas_inputs(self, points: Points, part: RedshiftBin, level: int) -> dict[str, Array]:
+        """The mean flux is that at the spectra's mean redshift, shifted along to the `level`."""
+        z = part.mean_z + self.emulator.redshifts[level] - part.z
+        tau_eff = points[at("tau0", part.z)] * fiducial_tau_eff(z)
+        return thermal_state(points, part.z) | {"tau_eff": tau_eff}
+
     def emulator_inputs(self, points: Points, part: RedshiftBin) -> dict[str, Array]:
-        """Those of one redshift. The mean flux is that at the spectra's mean redshift."""
-        return (
-            {name: points[name] for name in self._shared_inputs}
-            | thermal_state(points, part.z)
-            | {"tau_eff": points[at("tau0", part.z)] * fiducial_tau_eff(part.mean_z)}
-        )
+        """All those of the process that is nearest to one redshift."""
+        level = int(np.abs(self.emulator.redshifts - part.z).argmin())
+        return self.shared_inputs(points) | self.gas_inputs(points, part, level)
 
     def by_redshift(self, values: Array) -> list[Array]:
         return np.split(values, np.cumsum([len(part.k_skm) for part in self.data])[:-1], axis=-1)
 
     def _gaussian_terms(self, points: Points, featureless: bool) -> tuple[Array, Array]:
-        if featureless:
-            points = {**points, "f": np.zeros_like(points["f"])}
-        starts = range(0, len(points["f"]), _CHUNK)
-        chunks = [self._chunk_terms(select(points, slice(i, i + _CHUNK))) for i in starts]
-        chi2, log_det = np.hstack(chunks)
+        chunks = [select(points, slice(i, i + _CHUNK)) for i in range(0, count(points), _CHUNK)]
+        chi2, log_det = np.hstack([self._chunk_terms(chunk, featureless) for chunk in chunks])
         return chi2, log_det
 
-    def _chunk_terms(self, points: Points) -> Array:
-        power, deviation = self.flux_power(points)
-        residual = power + self.noise_power(points) - self._measured
+    def _chunk_terms(self, points: Points, featureless: bool) -> Array:
+        power, deviation = self.flux_power(points, featureless=featureless)
+        residual = power + self.noise_power(points) - self.data.p1d_kms
         covariance = (
-            self._data_covariance
+            self.data.covariance
             + self._simulation_covariance * _outer(power)
             + self._emulator_covariance * _outer(power * deviation)
         )
         return chi2_and_log_det(residual, covariance)
 
-    def _binned(self, fractional: Array, levels: list[int]) -> Array:
-        typical = np.exp([process.offset for process in self.processes])
-        return binned_covariance(fractional[levels][:, :, levels], self.averages, typical)
+    @cached_property
+    def _decided(self) -> Shared:
+        feature = self.feature
+        if isinstance(feature, InflationaryFeature):
+            return {"n_s": lambda points: feature.smooth_spectra(points)[0], **self.offered}
+        return self.offered
+
+    @cached_property
+    def _simulation_covariance(self) -> Array:
+        return self._binned(self.emulator.residual_covariance)
+
+    @cached_property
+    def _emulator_covariance(self) -> Array:
+        whole = self._binned(self.emulator.error_covariance)
+        return whole if self.correlated_emulator_error else np.diag(np.diag(whole))
+
+    def _binned(self, fractional: Array) -> Array:
+        typical = np.exp([process.offset for process in self.emulator.processes])
+        return self.binning.covariance(fractional, typical)
 
 
 def chi2_and_log_det(residual: Array, covariance: Array) -> Array:

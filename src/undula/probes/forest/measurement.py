@@ -1,16 +1,21 @@
 """Measurements of the 1D flux power."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from undula.arrays import Array
-from undula.files import public_data
+from undula.errors import UndulaError
+
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class RedshiftBin:
-    """The flux power at one redshift, independent of that at any other.
+    """The part of a measurement at one redshift.
 
     Attributes
     ----------
@@ -39,42 +44,74 @@ class RedshiftBin:
         residual = model_kms - self.p1d_kms
         return float(residual @ np.linalg.solve(self.covariance, residual))
 
-    def up_to(self, k_max_skm: float) -> "RedshiftBin":
-        """Without the bins centred above `k_max_skm`."""
-        keep = self.k_skm <= k_max_skm * (1 + 1e-9)
-        return replace(
-            self,
-            k_skm=self.k_skm[keep],
-            k_edges_skm=self.k_edges_skm[keep],
-            p1d_kms=self.p1d_kms[keep],
-            covariance=self.covariance[np.ix_(keep, keep)],
-            noise_kms=self.noise_kms[keep],
-        )
+
+@dataclass(frozen=True)
+class Measurement(Sequence[RedshiftBin]):
+    """A row for each bin, from early to late and then by k. As a sequence, its redshifts."""
+
+    z: Array
+    mean_z: Array
+    k_skm: Array
+    k_edges_skm: Array
+    p1d_kms: Array
+    covariance: Array
+    noise_kms: Array
+
+    @classmethod
+    def of_rows(
+        cls, z: Array, k_skm: Array, p1d_kms: Array, covariance: Array, **more: Array
+    ) -> Self:
+        """In any order. Unless `k_edges_skm` is given, bins reach halfway to their neighbours."""
+        if "k_edges_skm" not in more:
+            more["k_edges_skm"] = np.empty((len(z), 2))
+            for each in np.unique(z):
+                more["k_edges_skm"][z == each] = _halfway(k_skm[z == each], each)
+        columns = {"mean_z": z, "noise_kms": np.zeros(len(z))} | more
+        whole = cls(z=z, k_skm=k_skm, p1d_kms=p1d_kms, covariance=covariance, **columns)
+        return whole.rows(np.lexsort([k_skm, -z]))
+
+    def rows(self, chosen: Array) -> Self:
+        columns = {name: getattr(self, name)[chosen] for name in self.__dataclass_fields__}
+        return replace(self, **columns | {"covariance": columns["covariance"][:, chosen]})
+
+    def within(self, z: Sequence[float], k_skm: Sequence[float]) -> Self:
+        """The bins that are centred between these ends."""
+        kept = np.ones(len(self.z), bool)
+        for values, (lower, upper) in ((self.z, z), (self.k_skm, k_skm)):
+            kept &= (values >= lower * (1 - _ROUNDING)) & (values <= upper * (1 + _ROUNDING))
+        if not kept.any():
+            raise UndulaError("the cuts in z and k leave none of the forest's data")
+        return self.rows(kept)
+
+    @property
+    def error_kms(self) -> Array:
+        return np.sqrt(np.diag(self.covariance))
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __getitem__(self, i: int) -> RedshiftBin:  # type: ignore[override]
+        return self._parts[i]
+
+    def __iter__(self) -> Iterator[RedshiftBin]:
+        return iter(self._parts)
+
+    @cached_property
+    def _parts(self) -> list[RedshiftBin]:
+        parts = (self.rows(self.z == z) for z in np.unique(self.z)[::-1])
+        return [
+            RedshiftBin(**vars(part) | {"z": float(part.z[0]), "mean_z": float(part.mean_z[0])})
+            for part in parts
+        ]
 
 
-# Nominal redshift: the mean redshift, and the power of the subtracted noise in km/s.
-_BOERA_BINS = {5.0: (4.95, 0.12), 4.6: (4.58, 0.10), 4.2: (4.24, 0.08)}
-_BOERA_HALF_WIDTH_DEX = 0.05
-_RESOLUTION_KMS, _PIXEL_KMS = 2.55, 2.5
-
-
-def boera2019() -> tuple[RedshiftBin, ...]:
-    """Boera, Becker, Bolton & Nasir 2019 (ApJ 872, 101), corrected for resolution."""
-    return tuple(_boera_bin(z, *facts) for z, facts in _BOERA_BINS.items())
-
-
-def _boera_bin(z: float, mean_z: float, noise_kms: float) -> RedshiftBin:
-    lines = public_data.path(f"boera2019/flux_power_z_{z}.dat").read_text("utf-8").splitlines()
-    # The table stands between captions, and each of its rows begins with a negative log k.
-    log_k, _, power, _ = np.loadtxt([line for line in lines if line.startswith("-")]).T
-    k_skm = 10**log_k
-    window = np.exp(-((_RESOLUTION_KMS * k_skm) ** 2) / 2) * np.sinc(_PIXEL_KMS * k_skm / 2 / np.pi)
-    return RedshiftBin(
-        z=z,
-        mean_z=mean_z,
-        k_skm=k_skm,
-        k_edges_skm=10 ** (log_k[:, None] + _BOERA_HALF_WIDTH_DEX * np.array([-1, 1])),
-        p1d_kms=power,
-        covariance=np.load(public_data.path(f"boera2019/Cov_Matrixz={z}.dat")),
-        noise_kms=noise_kms / window**2,
-    )
+def _halfway(k_skm: Array, z: float) -> Array:
+    """In k where the bins are evenly spaced in it, and otherwise in ln k."""
+    k = np.sort(k_skm)
+    if len(k) < 2 or not np.diff(k).all():
+        raise UndulaError(f"z = {z:g} needs two or more rows, each with its own k")
+    even = len(k) > 2 and np.ptp(np.diff(k)) < 0.02 * np.diff(k).mean()
+    x = np.pad(k if even else np.log(k), 1, "reflect", reflect_type="odd")
+    middles = (x[1:] + x[:-1]) / 2
+    edges = middles if even else np.exp(middles)
+    return np.column_stack([edges[:-1], edges[1:]])[np.argsort(np.argsort(k_skm))]

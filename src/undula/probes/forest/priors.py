@@ -1,6 +1,6 @@
 """The parameters that the forest adds, and their priors in Yuan et al. 2026."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,23 +11,28 @@ from undula.emulator.domain import THERMAL, Domain
 from undula.priors.distributions import Distribution, Normal, Uniform
 from undula.priors.joint import Constrained, Independent
 from undula.priors.parameters import Parameter, Prior
+from undula.probes.forest import patchy
 
 # Planck 2018.
 _N_S, _A_S = Normal(0.9649, 0.004), Normal(2.101e-9, 2.962e-11)
 _XI = Uniform(0, 0.5)
-_T0 = {5.0: Normal(8022, 3000), 4.6: Normal(7651, 3000), 4.2: Normal(8673, 3000)}
+# Between these redshifts the values are interpolated, and beyond them they stay.
+_REDSHIFTS = (4.2, 4.6, 5.0)
+_T0, _T0_DEVIATION = (8673, 7651, 8022), 3000
+# Boera et al. 2019. Only a baseline: within the hull, the prior on u0 is flat.
+_U0 = (7.29, 7.10, 4.57)
 _GAMMA = Normal(1.2, 0.2)
 _TAU0 = Normal(1, 0.05, 0.75, 1.25)
 _NOISE = Uniform(0, 3)
-# Boera et al. 2019. Only a baseline: within the hull, the prior on u0 is flat.
-_U0 = {5.0: 4.57, 4.6: 7.10, 4.2: 7.29}
 _UNITS = {"T0": "K", "u0": "eV/m_p"}
 _LARGEST_JUMP = {"T0": 5000.0, "u0": 10.0}
 
+_Row = tuple[Parameter, Distribution]
+
 
 def at(name: str, z: float) -> str:
-    """Such as "T0_z4.2"."""
-    return f"{name}_z{z:.1f}"
+    """Such as "T0_z4.2", "T0_z5.0" or "T0_z4.25"."""
+    return f"{name}_z{round(float(z), 6)}"
 
 
 def thermal_state(points: Points, z: float) -> dict[str, Array]:
@@ -37,10 +42,15 @@ def thermal_state(points: Points, z: float) -> dict[str, Array]:
 
 @dataclass(frozen=True)
 class Nuisances:
-    """The cosmology, and the gas at each redshift, within an emulator's training range."""
+    """The cosmology, and the gas at each redshift, within an emulator's training range.
+
+    `decided` names those that another part of the model supplies.
+    """
 
     domains: Mapping[float, Domain]
     noise: bool
+    patchy: bool = False
+    decided: Collection[str] = ()
 
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(parameter for parameter, _ in self._table())
@@ -59,31 +69,34 @@ class Nuisances:
         ]
         return np.all([*in_hulls, *small_jumps], axis=0)
 
-    def _table(self) -> Sequence[tuple[Parameter, Distribution]]:
+    def _table(self) -> Sequence[_Row]:
         box = next(iter(self.domains.values())).box
-        cosmology: list[tuple[Parameter, Distribution]] = [
+        rows: list[_Row] = [
             (Parameter("n_s", "n_s", _N_S.mean, *box["n_s"]), _N_S),
             (Parameter("A_s", "A_s", _A_S.mean, *box["A_s"]), _A_S),
             (Parameter("xi", r"\xi", 0.0, *box["xi"]), _XI),
         ]
-        return [*cosmology, *(row for z in self.domains for row in self._gas(z))]
+        if self.patchy:
+            ends = patchy.END_REDSHIFTS
+            rows.append((Parameter("z_R", r"z_{\rm R}", sum(ends) / 2, *ends), Uniform(*ends)))
+        rows += [row for z in self.domains for row in self._gas(z)]
+        return [row for row in rows if row[0].name not in self.decided]
 
-    def _gas(self, z: float) -> list[tuple[Parameter, Distribution]]:
+    def _gas(self, z: float) -> list[_Row]:
         trained = {usual: self.domains[z].box[own] for own, usual in THERMAL.items()}
+        T0, u0 = (float(np.interp(z, _REDSHIFTS, values)) for values in (_T0, _U0))
 
-        def row(
-            name: str, label: str, baseline: float, shape: Distribution
-        ) -> tuple[Parameter, Distribution]:
-            ends = trained.get(name, (shape.lower, shape.upper))
-            label = label.replace("#", f"({z:.1f})")
+        def row(name: str, label: str, baseline: float, shape: Distribution) -> _Row:
+            lower, upper = trained.get(name, (shape.lower, shape.upper))
+            label = label.replace("#", f"({round(float(z), 6)})")
             return Parameter(
-                at(name, z), label, baseline, ends[0], ends[1], unit=_UNITS.get(name, "")
+                at(name, z), label, baseline, lower, upper, _UNITS.get(name, "")
             ), shape
 
         return [
-            row("T0", r"T_0#\,[{\rm K}]", _T0[z].mean, _T0[z]),
+            row("T0", r"T_0#\,[{\rm K}]", T0, Normal(T0, _T0_DEVIATION)),
             row("gamma", r"\gamma#", _GAMMA.mean, _GAMMA),
-            row("u0", r"u_0#\,[{\rm eV}/m_p]", _U0[z], Uniform(*trained["u0"])),
+            row("u0", r"u_0#\,[{\rm eV}/m_p]", u0, Uniform(*trained["u0"])),
             row("tau0", r"\tau_0#", _TAU0.mean, _TAU0),
             *([row("a_n", "a_n#", 0.0, _NOISE)] if self.noise else []),
         ]

@@ -6,19 +6,23 @@ from itertools import groupby
 import numpy as np
 
 from undula.arrays import Array
-from undula.kernels import aligned_empty, in_parallel, inlined, kernel
+from undula.kernels import aligned_empty, f32, in_parallel, inlined, kernel
 from undula.simulation.hydro import workspace as w
-from undula.simulation.hydro.lagrange import lagrangian_step
+from undula.simulation.hydro.lagrange import lagrangian_step, sound_speed
 from undula.simulation.hydro.remap import remap
 from undula.simulation.hydro.tiles import move_tile
 from undula.simulation.hydro.workspace import get, put
+
+_MOST_CROSSED = f32(0.95)
+_MOST_SUBSTEPS = 16
 
 
 def advance(gas: Array, dt: float, axes: Sequence[int]) -> None:
     """Sweep along each of `axes`, in place. Reversing them at each step gives second order.
 
     `gas` is float32 with shape (5, x, y, z): density, three velocities, and thermal energy per
-    mass. Each side is a multiple of 16. Nothing may cross more than a cell in `dt`.
+    mass. Each side is a multiple of 16. Pencils whose gas or sound would cross a cell in `dt`
+    take shorter steps of their own.
     """
     for along_x, group in groupby(axes, lambda axis: axis == 0):
         if along_x:
@@ -52,6 +56,10 @@ def _load(gas: Array, start: int, cells: int, step: int, lane: int, work: Array,
     for cell in range(0, cells, w.LANES):
         tile = w.entry(row, cell)
         move_tile(work, tile, w.LANES, gas, start + cell * step, step * lane, step == 1)
+
+
+@inlined
+def _wrap(work: Array, row: int, cells: int) -> None:
     for i in range(w.GHOSTS * w.LANES):
         put(work, row, i, get(work, row, i, cells))
         put(work, row, i + (w.GHOSTS + cells) * w.LANES, get(work, row, i, w.GHOSTS))
@@ -62,6 +70,19 @@ def _store(gas: Array, start: int, cells: int, step: int, lane: int, work: Array
     for cell in range(0, cells, w.LANES):
         tile = w.entry(row, cell)
         move_tile(gas, start + cell * step, step * lane, work, tile, w.LANES, step == 1)
+
+
+@inlined
+def _substeps(work: Array, cells: int, dt: float) -> int:
+    """So many that neither gas nor sound crosses a whole cell of these pencils in one."""
+    bits, fastest, hottest = work.view(np.int32), np.int32(0), np.int32(0)
+    # Floats are in the order of their bits, and only a maximum of integers is vectorised.
+    for i in w.span(cells, 0):
+        fastest = max(fastest, np.int32(get(bits, w.ALONG, i, 0) & 0x7FFFFFFF))
+        hottest = max(hottest, np.int32(get(bits, w.ENERGY, i, 0) & 0x7FFFFFFF))
+    sound = sound_speed(np.int32(hottest).view(np.float32))
+    crossed = max(np.int32(fastest).view(np.float32), sound) * dt / _MOST_CROSSED
+    return int(crossed) + 1 if crossed < _MOST_SUBSTEPS else _MOST_SUBSTEPS
 
 
 @kernel
@@ -75,7 +96,11 @@ def _sweep(
     for pencil in range(0, pencils, w.LANES):
         for row in range(len(fields)):
             _load(gas, fields[row] + pencil * lane, cells, step, lane, work, row)
-        lagrangian_step(work, cells, dt)
-        remap(work, cells, dt)
+        substeps = _substeps(work, cells, dt)
+        for _ in range(substeps):
+            for row in range(len(fields)):
+                _wrap(work, row, cells)
+            lagrangian_step(work, cells, dt / f32(substeps))
+            remap(work, cells, dt / f32(substeps))
         for row in range(len(fields)):
             _store(gas, fields[row] + pencil * lane, cells, step, lane, work, row)

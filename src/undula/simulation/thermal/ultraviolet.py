@@ -31,7 +31,7 @@ class Heating(Options):
 
     table: Literal["fg20", "hm12", "p19"] = "fg20"
     H_A: float = Field(1.0, ge=0, le=10)
-    H_S: float = Field(0.0, ge=-1.5, le=1)
+    H_S: float = Field(0.0, ge=-2.5, le=1)
     z_rei: float | None = Field(7.5, ge=5.5, le=14)
     T_rei: float = Field(2e4, ge=0, le=1e5)
 

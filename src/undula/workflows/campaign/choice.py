@@ -6,12 +6,13 @@ from scipy.spatial import KDTree
 
 from undula.arrays import Array, Points, select, to_matrix
 from undula.emulator.domain import THERMAL
-from undula.emulator.inputs import input_names
 from undula.emulator.training_set import TrainingSet
 from undula.inference.acquisition import Uncertainty, choose_batch
 from undula.inference.target import Samples
 from undula.probes.forest.likelihood import ForestProbe
-from undula.workflows.campaign.design import HEATING, hypercube
+from undula.probes.forest.priors import thermal_state
+from undula.probes.model import Model
+from undula.workflows.campaign.design import HEATING, hypercube, uniform
 
 _DRAWS = 600
 _HEATINGS = 8000
@@ -20,29 +21,35 @@ _WIDENING = 1.3
 
 
 def next_points(
-    suite: TrainingSet, probe: ForestProbe, samples: Samples, size: int, rng: np.random.Generator
+    suite: TrainingSet, model: Model, samples: Samples, size: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """The emulator sees T₀, γ and u₀, so each candidate gets the heating that comes nearest."""
     posterior, wide = (samples.draw(rng, max(_DRAWS, 3 * size)) for _ in range(2))
     wide = {name: x.mean() + _WIDENING * (x - x.mean()) for name, x in wide.items()}
+    posterior, wide = model.completed(posterior), dict(model.completed(wide))
     candidates = {
-        name: _reflected(wide[name], *suite.bounds[name]) for name in input_names(suite.feature)
+        name: _reflected(wide[name], *ends)
+        for name, ends in suite.bounds.items()
+        if name not in HEATING
     }
-    heatings = hypercube({name: suite.bounds[name] for name in HEATING}, _HEATINGS, rng)
-    states = predicted_states(suite, heatings)
+    (probe,) = model.probes
+    assert isinstance(probe, ForestProbe)
+    heatings = hypercube(uniform({name: suite.bounds[name] for name in HEATING}), _HEATINGS, rng)
+    states = predicted_states(suite.at([part.z for part in probe.data]), heatings)
     nearest = []
     for i, part in enumerate(probe.data):
-        wanted = to_matrix(probe.emulator_inputs(wide, part), THERMAL)
+        wanted = to_matrix(thermal_state(wide, part.z), THERMAL)
         nearest.append(KDTree(states[:, i] / wanted.std(0)).query(wanted / wanted.std(0))[1])
     # One history cannot meet three redshifts at once, so they take turns.
-    count = len(candidates["f"])
+    count = len(candidates["n_s"])
     matched = np.array(nearest)[np.arange(count) % len(nearest), np.arange(count)]
 
     uncertainties = []
     for i, (part, process) in enumerate(zip(probe.data, probe.processes, strict=True)):
         targets = probe.emulator_inputs(posterior, part)
         gas = dict(zip(THERMAL, states[matched, i].T, strict=True))
-        offered = candidates | gas | {"tau_eff": np.full(count, targets["tau_eff"].mean())}
+        offered = probe.shared_inputs(candidates) | gas
+        offered |= {"tau_eff": np.full(count, targets["tau_eff"].mean())}
         among = process.covariance(offered, offered)
         noise = process.predict(offered)[1] ** 2 - np.diag(among)
         uncertainties.append(Uncertainty(process.covariance(targets, offered), among, noise))

@@ -62,10 +62,16 @@ class Ledger:
         return [p for p in self.points(rounds) if all(map(self.records.has, campaign.runs(p)))]
 
     def corrections(self, campaign: Campaign) -> Corrections:
-        stored = cache(self.records.read)
+        stored, points = cache(self.records.read), self.points()
+        doubled = [
+            run
+            for run in campaign.doubled_runs(points)
+            if all(map(self.records.has, campaign.doubled_task(run)))
+        ]
         return Corrections(
             campaign,
-            campaign.anchor_runs(self.points()),
+            campaign.anchor_runs(points),
+            doubled,
             lambda run: stored(self.records.path(run))["snapshots"],
         )
 

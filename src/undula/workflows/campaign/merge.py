@@ -7,9 +7,19 @@ from undula.files import atomic
 from undula.files.output import differences, output_folder
 from undula.workflows.campaign.ledger import COMMAND, Ledger
 from undula.workflows.campaign.options import Campaign
+from undula.workflows.campaign.plan import own
 
 # With these the same, a point stands for the same simulations in both campaigns.
-_PHYSICS = ("feature", "cells", "fine_cells", "code", "cheaper", "sightlines", "phases")
+_PHYSICS: tuple[str, ...] = (
+    "feature",
+    "cells",
+    "fine_cells",
+    "code",
+    "cheaper",
+    "sightlines",
+    "phases",
+)
+_PHYSICS += ("more_redshifts",)
 
 
 def merge_campaigns(other: str | Path, out: str | Path) -> int:
@@ -19,7 +29,7 @@ def merge_campaigns(other: str | Path, out: str | Path) -> int:
     if changes := list(differences(_physics(campaign), _physics(theirs))):
         raise UndulaError(f"{other} simulates something other than {out}: {'; '.join(changes)}")
     with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=()):
-        known, points = ledger.points(), source.finished_points(theirs)
+        known, points = ledger.points(), own(source.finished_points(theirs))
         for run in (run for point in points for run in campaign.runs(point)):
             if not ledger.records.has(run):
                 source.records.result(run)  # A damaged record stops the merge here.

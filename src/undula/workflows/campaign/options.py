@@ -26,7 +26,6 @@ class Campaign(Plan):
     """`budget` counts points. `tolerance` is in posterior standard deviations."""
 
     probes: dict[str, dict[str, Any]] = Field({"boera2019": {}})
-    priors: dict[str, Any] = Field(default_factory=dict)
     sampler: dict[str, Any] = Field(default_factory=dict)
     emulator: Recipe = Recipe()
     batch: int = Field(10, ge=1, le=200)
@@ -59,14 +58,14 @@ class Campaign(Plan):
         if len(first) > self.budget:
             raise UndulaError(f"budget: the first round alone has {len(first)} points")
         deal(fidelities(first), self.emulator)
-        analysis = self.analysis()
-        for parameter in self.family.parameters:
-            if prior := analysis.priors.get(parameter.name):
-                shape, (lower, upper) = prior.distribution(parameter), self.box[parameter.name]
+        for name, prior in self.analysis().priors.items():
+            for parameter in (each for each in self.family.parameters if each.name == name):
+                shape, (lower, upper) = prior.distribution(parameter), self.box[name]
                 if not prior.normal and (shape.lower < lower or shape.upper > upper):
-                    raise UndulaError(f"priors.{parameter.name} reaches outside its range")
+                    raise UndulaError(f"priors.{name} reaches outside its range")
+        for point in self.shape_points():
+            self.main_run(point)
         # The data and the other priors are tried with the packaged emulator.
-        others = {
-            name: x for name, x in self.priors.items() if name not in self.family.prior().bounds
-        }
+        names = {each.name for each in self.family.parameters}
+        others = {name: x for name, x in self.priors.items() if name not in names}
         Analysis.read({"feature": "dao", "probes": self.probes, "priors": others}).model()

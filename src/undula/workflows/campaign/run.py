@@ -16,9 +16,8 @@ from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic, public_data
 from undula.files.configuration import Configuration, Overrides, assignments
-from undula.files.output import output_folder, read_json
+from undula.files.output import differences, output_folder, read_json
 from undula.inference.acquisition import has_settled, landmarks, shifts
-from undula.probes.forest.likelihood import ForestProbe
 from undula.report.campaign import campaign_section
 from undula.workflows import run as analyses
 from undula.workflows import summary as summaries
@@ -26,6 +25,7 @@ from undula.workflows.campaign import simulate, workers
 from undula.workflows.campaign.choice import next_points
 from undula.workflows.campaign.ledger import COMMAND, ROUNDS, RUNS, STATE, Ledger
 from undula.workflows.campaign.options import Campaign
+from undula.workflows.campaign.plan import own
 from undula.workflows.emulator import EMULATOR
 
 TRAINING_SET = "training_set.h5"
@@ -56,6 +56,7 @@ def run_campaign(
     public_data.download("uvb")
     ledger = Ledger(Path(out))
     points = ledger.points() or campaign.first_points()
+    shapes = campaign.shape_points() if points == own(points) else []
     if executor is None and (tasks := simulate.missing(ledger.records, campaign.tasks(points))):
         workers.refuse_too_large(campaign.cluster, [run for task in tasks for run in task])
     products = [ROUNDS, RUNS, STATE, *_RESULTS]
@@ -65,6 +66,8 @@ def run_campaign(
             ledger.records.forget_failures()
         if not ledger.rounds():
             ledger.add_round(points)
+        if shapes:
+            ledger.add_round(shapes)
         finished = False
         while not finished:
             _simulate(campaign, ledger, executor)
@@ -98,22 +101,21 @@ def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> 
 def _learn(campaign: Campaign, ledger: Ledger, started: float) -> bool:
     """Train and sample, then add a round or write the results. Returns whether it has ended."""
     latest = ledger.rounds()[-1]
+    if _is_written(campaign, ledger):
+        return True
     ledger.training_set(campaign).save(latest / TRAINING_SET, json.dumps(campaign.identity()))
     suite = TrainingSet.load(latest / TRAINING_SET)
     inputs = {"training_set": suite.checksum, "recipe": campaign.emulator.model_dump()}
-    if _is_written(campaign, ledger, inputs):
-        return True
     _train(suite, campaign, latest / EMULATOR, inputs)
     analysis = campaign.analysis(latest / EMULATOR)
     model, rng = analysis.model(), np.random.default_rng([campaign.seed, len(ledger.rounds())])
     samples = analyses.sample(analysis, model, rng)
     marks = landmarks(samples.points, samples.weights)
-    ledger.add_posterior({"points": len(suite.fidelity), "landmarks": marks})
+    ledger.add_posterior({"points": int(np.sum(suite.family == 0)), "landmarks": marks})
     if not (outcome := _outcome(campaign, ledger))["stopped"]:
-        (probe,), points = model.probes, ledger.points()
-        assert isinstance(probe, ForestProbe)
-        size = min(campaign.batch, campaign.budget - len(points))
-        batch = next_points(suite, probe, samples, size, rng)
+        points = ledger.points()
+        size = min(campaign.batch, campaign.budget - len(own(points)))
+        batch = next_points(suite, model, samples, size, rng)
         ledger.add_round(campaign.with_fidelities(batch, points))
         return False
     findings = analyses.conclude(analysis, model, samples, rng)
@@ -133,21 +135,22 @@ def _train(suite: TrainingSet, campaign: Campaign, path: Path, inputs: dict[str,
 
 
 def _outcome(campaign: Campaign, ledger: Ledger) -> dict[str, Any]:
-    posteriors, points = ledger.posteriors(), len(ledger.points())
+    posteriors, points = ledger.posteriors(), len(own(ledger.points()))
     history, sizes = ([each[key] for each in posteriors] for key in ("landmarks", "points"))
     settled = has_settled(history, sizes, campaign.tolerance)
     return {
         "stopped": "settled" if settled else "budget" if points >= campaign.budget else None,
         "rounds": len(ledger.rounds()),
         "points": points,
-        "failed_points": points - len(ledger.finished_points(campaign)),
+        "failed_points": len(ledger.points()) - len(ledger.finished_points(campaign)),
         "largest_shifts": shifts(history).max(axis=(1, 2)).tolist(),
         "sampler": campaign.sampler,
     }
 
 
-def _is_written(campaign: Campaign, ledger: Ledger, inputs: dict[str, Any]) -> bool:
+def _is_written(campaign: Campaign, ledger: Ledger) -> bool:
     if not all((ledger.folder / name).exists() for name in _RESULTS):
         return False
     summary = read_json(ledger.folder / analyses.SUMMARY, summaries.FORMAT_VERSION)
-    return summary["campaign"] == _outcome(campaign, ledger) | inputs
+    now = _outcome(campaign, ledger) | {"recipe": campaign.emulator.model_dump()}
+    return not any(differences({name: summary["campaign"][name] for name in now}, now))

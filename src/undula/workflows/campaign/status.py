@@ -10,6 +10,7 @@ from undula.files.configuration import Configuration, Overrides
 from undula.simulation.settings import Settings
 from undula.workflows.campaign.ledger import STATE, Ledger
 from undula.workflows.campaign.options import Campaign
+from undula.workflows.campaign.plan import own
 from undula.workflows.campaign.simulate import cost
 
 
@@ -40,8 +41,8 @@ def campaign_status(
     left = to_budget = None
     if timed := [(run, seconds) for _, run, seconds in finished]:
         left = _seconds(waiting, timed) / workers
-        so_far = _seconds([run for point in points for run in campaign.runs(point)], timed)
-        to_budget = left + max(campaign.budget / len(points) - 1, 0) * so_far / workers
+        so_far = _seconds([run for point in own(points) for run in campaign.runs(point)], timed)
+        to_budget = left + max(campaign.budget / len(own(points)) - 1, 0) * so_far / workers
     return {
         "planned": len(runs),
         "failed": len(failures),
@@ -51,7 +52,7 @@ def campaign_status(
         ],
         "failures": failures,
         "rounds": len(ledger.rounds()),
-        "points": len(points),
+        "points": len(own(points)),
         "budget": campaign.budget,
         "seconds_left": left,
         "seconds_to_budget": to_budget,

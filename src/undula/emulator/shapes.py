@@ -1,0 +1,103 @@
+"""Any linear power ratio as a dozen numbers, and the ratios that an emulator has learned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from undula.arrays import Array, Points
+from undula.errors import UndulaError
+from undula.features.base import Feature
+
+K_HMPC = np.geomspace(0.1, 160, 400)
+"""Where a ratio is sampled."""
+
+_FUNDAMENTAL_HMPC = 2 * np.pi / 10
+_SMALLEST_IN_BOX_HMPC = 0.42
+_CENTERS_HMPC = np.geomspace(0.63, 85, 12)
+_WIDTH_LN_K = 0.25
+# This stands for the power that collapse brings down from larger scales.
+_FLOOR = 0.07
+_LARGEST_ALIAS = 0.05
+_REACH, _REACH_PER_STRENGTH = 0.9, 0.15
+
+
+def _windows() -> Array:
+    """The first band lies beyond the box. No emulator sees it, but it must not be wild."""
+    inside = K_HMPC >= _SMALLEST_IN_BOX_HMPC
+    bells = np.exp(-0.5 * (np.log(K_HMPC[:, None] / _CENTERS_HMPC) / _WIDTH_LN_K) ** 2)
+    windows = np.column_stack([~inside, bells * inside[:, None]])
+    return windows / windows.sum(axis=0)
+
+
+_WINDOWS = _windows()
+_EDGES_HMPC = [K_HMPC[0], _SMALLEST_IN_BOX_HMPC, *np.sqrt(_CENTERS_HMPC[1:] * _CENTERS_HMPC[:-1])]
+_EDGES_HMPC += [K_HMPC[-1]]
+
+K_IN_BOX_HMPC = np.where(
+    K_HMPC < _SMALLEST_IN_BOX_HMPC,
+    K_HMPC,
+    _FUNDAMENTAL_HMPC * np.sqrt(np.rint((K_HMPC / _FUNDAMENTAL_HMPC) ** 2).clip(1)),
+)
+"""The nearest wavenumber that a 10 Mpc/h box holds: a simulation feels its feature only there."""
+
+
+def to_bands(ratio: Array) -> Array:
+    """From ratios at `K_HMPC`, in rows. Exactly zero for ΛCDM, and about the ratio's logarithm."""
+    return np.log1p((ratio - 1) @ _WINDOWS / (1 + _FLOOR))
+
+
+def bands_of(feature: Feature, points: Points) -> Array:
+    ratio = feature.mean_power_ratio(K_HMPC, points)
+    if ratio.min() < 0:
+        where = K_HMPC[ratio.min(axis=0).argmin()]
+        raise UndulaError(f"{feature.name} gives a negative power at {where:.3g} h/Mpc")
+    return to_bands(ratio)
+
+
+def refuse_aliased(feature: Feature, points: Points) -> None:
+    """The bands must not change when the ratio is sampled between the usual points."""
+    between = K_HMPC * (K_HMPC[1] / K_HMPC[0]) ** 0.381
+    change = np.abs(to_bands(feature.mean_power_ratio(between, points)) - bands_of(feature, points))
+    if (faulty := change.max(axis=0) > _LARGEST_ALIAS).any():
+        raise UndulaError(
+            f"{feature.name} varies too fast to be averaged {_span(faulty)}: smooth it over 2% in k"
+        )
+
+
+@dataclass(frozen=True)
+class ShapeDomain:
+    """`bands` has a row for each simulation. A shape must be near one of them."""
+
+    bands: Array
+
+    def excess(self, bands: Array) -> tuple[Array, Array]:
+        """The distance to the nearest simulation over the furthest allowed, and which that is."""
+        squares = self._squares - 2 * bands @ self.bands.T
+        nearest = squares.argmin(axis=1)
+        distance = np.linalg.norm(bands - self.bands[nearest], axis=1)
+        return distance / (_REACH + _REACH_PER_STRENGTH * np.sqrt(self._squares[nearest])), nearest
+
+    def check(self, bands: Array, feature: Feature, points: Points) -> None:
+        excess, nearest = self.excess(bands)
+        if excess[i := int(excess.argmax())] <= 1:
+            return
+        apart = np.abs(bands[i] - self.bands[nearest[i]])
+        faulty = apart > min(apart.max() / 2, _REACH)
+        ratio = (1 + _FLOOR) * np.exp(bands[i, apart.argmax()]) - _FLOOR
+        values = ", ".join(f"{p.name} = {points[p.name][i]:.4g}" for p in feature.parameters)
+        raise UndulaError(
+            f"{feature.name}{f' at {values}' if values else ''} is outside the shapes that the "
+            f"emulator has learned, {_span(faulty)}, where its power is {ratio:.3g} times ΛCDM's. "
+            "If that is real, `undula campaign run CONFIG --out DIR` with this feature and these "
+            "priors simulates it, and trains an emulator that covers it"
+        )
+
+    @cached_property
+    def _squares(self) -> Array:
+        return np.square(self.bands).sum(axis=1)
+
+
+def _span(bands: Array) -> str:
+    first, last = np.flatnonzero(bands)[[0, -1]]
+    return f"from {_EDGES_HMPC[first]:.3g} to {_EDGES_HMPC[last + 1]:.3g} h/Mpc"

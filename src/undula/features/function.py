@@ -1,0 +1,176 @@
+"""A user's own model: a Python function of k and of its parameters."""
+
+import hashlib
+import inspect
+import runpy
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import field_serializer
+
+from undula.arrays import Array, Points, count, select
+from undula.errors import UndulaError
+from undula.features.base import BASELINE_H, Feature, LateFeature, PrimordialFeature
+from undula.files.checksum import sha256
+from undula.priors.distributions import Fixed
+from undula.priors.joint import Independent
+from undula.priors.parameters import Parameter, Prior
+
+_PER_HMPC = {"k_hmpc": 1.0, "k_mpc": BASELINE_H}
+_TRIED_POINTS = 4
+
+
+class Function(Feature):
+    """`model` is "file.py:function", or the function itself.
+
+    Its first argument is `k_hmpc` or `k_mpc`, which states the units. The others are the
+    parameters. One with a default is fixed there unless it is given a prior.
+    """
+
+    model: Any
+
+    @field_serializer("model")
+    def _as_text(self, model: Any) -> str:
+        return model if isinstance(model, str) else f"{model.__module__}:{model.__name__}"
+
+    @property
+    def name(self) -> str:
+        return self._function.__name__
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(
+            Parameter(
+                each.name,
+                r"\mathrm{" + each.name.replace("_", r"\_") + "}",
+                None if each.default is each.empty else float(each.default),
+            )
+            for each in self._arguments[1:]
+        )
+
+    def prior(self) -> Prior:
+        """NaN stands for a prior that the configuration must give."""
+        values = {p.name: np.nan if p.baseline is None else p.baseline for p in self.parameters}
+        return Independent({name: Fixed(value) for name, value in values.items()})
+
+    def checksums(self) -> dict[str, str]:
+        if isinstance(self.model, str):
+            return {"model": sha256(self._path)}
+        code = inspect.unwrap(self.model).__code__
+        numbers = [each for each in code.co_consts if not inspect.iscode(each)]
+        text = repr((code.co_code, numbers, code.co_names, self.parameters))
+        return {"model": hashlib.sha256(text.encode()).hexdigest()}
+
+    def values(self, k_hmpc: Array, points: Points) -> Array:
+        """The function's own result, with shape (points, k)."""
+        k = k_hmpc * _PER_HMPC[self._arguments[0].name]
+        with _double_precision(), np.errstate(all="ignore"):
+            batched = count(points) > 1 and self._takes_batches(k, points)
+            values = self._at_once(k, points) if batched else self._one_by_one(k, points)
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            where = "".join(f", {p.name} = {points[p.name][row]:g}" for p in self.parameters)
+            raise UndulaError(f"{self.name} is not finite at k = {k[column]:.3g}{where}")
+        return values
+
+    def _one_by_one(self, k: Array, points: Points) -> Array:
+        values = np.empty((count(points), len(k)))
+        try:
+            for i in range(len(values)):
+                values[i] = self._function(k.copy(), **self._given(points, i))
+        except Exception as error:
+            raise UndulaError(f"{self.name} must give a number for each k: {error!r}") from error
+        return values
+
+    def _at_once(self, k: Array, points: Points) -> Array:
+        size = count(points)
+        # JAX compiles anew for each shape.
+        padded = 1 << (size - 1).bit_length() if "jax" in sys.modules else size
+        columns = self._given(points, np.arange(padded)[:, None] % size)
+        values = np.asarray(self._function(k.copy(), **columns), float)
+        return np.broadcast_to(values, (padded, len(k)))[:size]
+
+    def _takes_batches(self, k: Array, points: Points) -> bool:
+        """Columns of values are much faster, but an `if` fails on them and a sum mixes them."""
+        if "_batches" not in vars(self):
+            some = select(points, slice(_TRIED_POINTS))
+            alone = self._one_by_one(k, some)
+            try:
+                vars(self)["_batches"] = np.allclose(self._at_once(k, some), alone, rtol=1e-9)
+            except Exception:
+                vars(self)["_batches"] = False
+        return vars(self)["_batches"]
+
+    def _given(self, points: Points, rows: Array | int) -> dict[str, Array]:
+        return {each.name: points[each.name][rows] for each in self.parameters}
+
+    @property
+    def _path(self) -> Path:
+        return Path(self.model.rpartition(":")[0])
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        if callable(self.model):
+            return self.model
+        try:
+            names = runpy.run_path(str(self._path))
+        except Exception as error:
+            raise UndulaError(f"feature.model: cannot run {self._path}: {error!r}") from error
+        if not callable(function := names.get(name := self.model.rpartition(":")[2])):
+            raise UndulaError(f"feature.model: {self._path} has no function {name!r}")
+        return function
+
+    @cached_property
+    def _arguments(self) -> list[inspect.Parameter]:
+        arguments = list(inspect.signature(self._function).parameters.values())
+        if not arguments or arguments[0].name not in _PER_HMPC:
+            raise UndulaError(
+                f"the first argument of {self.name} must state its units: k_hmpc or k_mpc"
+            )
+        for each in arguments[1:]:
+            plain = each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+            if not (
+                plain and (each.default is each.empty or isinstance(each.default, int | float))
+            ):
+                raise UndulaError(f"{self.name}: each argument after k must be one number: {each}")
+        return arguments
+
+
+class LateFunction(Function, LateFeature):
+    returns: Literal["transfer", "power_ratio"]
+
+    def transfer(self, k_hmpc: Array, points: Points) -> Array:
+        values = self.values(k_hmpc, points)
+        if self.returns == "transfer":
+            return values
+        for column in np.flatnonzero((values < 0).any(axis=0))[:1]:
+            raise UndulaError(f"{self.name} gives a negative power at {k_hmpc[column]:.3g} h/Mpc")
+        return np.sqrt(values)
+
+
+class PrimordialFunction(Function, PrimordialFeature):
+    returns: Literal["primordial_change"]
+
+    default_sampler: ClassVar[str] = "smc"
+
+    def power_change(self, k_mpc: Array, points: Points) -> Array:
+        return self.values(k_mpc / BASELINE_H, points)
+
+
+def class_for(returns: object) -> type[Function]:
+    if returns in ("transfer", "power_ratio"):
+        return LateFunction
+    if returns == "primordial_change":
+        return PrimordialFunction
+    raise UndulaError(
+        "feature.returns must say what the function gives: transfer, power_ratio, or "
+        "primordial_change for ΔP/P"
+    )
+
+
+def _double_precision() -> AbstractContextManager[Any]:
+    return sys.modules["jax"].enable_x64(True) if "jax" in sys.modules else nullcontext()

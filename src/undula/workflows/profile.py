@@ -1,0 +1,69 @@
+"""`undula profile`: the best fit at each value of one parameter, which no prior's volume affects."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from undula import progress
+from undula.arrays import Array, Points, concatenate, point_at
+from undula.errors import UndulaError
+from undula.files.configuration import Configuration, Overrides
+from undula.inference.maxima import maximize
+from undula.inference.target import Target
+from undula.priors.distributions import Fixed, Normal
+from undula.probes.model import Model
+from undula.registry import unknown
+from undula.workflows.analysis import Analysis
+from undula.workflows.run import refuse_unpredictable
+
+_CANDIDATES = 3000
+
+
+def profile(
+    config: Configuration, name: str, values: Sequence[float], *, set: Overrides = ()
+) -> dict[str, Any]:
+    """The profile likelihood of the parameter `name`, at each of `values`.
+
+    All others vary within their priors' ends. A normal prior counts as a measurement.
+
+    Returns
+    -------
+    dict
+        `values`, `delta` (−2 ln L, less its least value here), `chi2`, and each fit's `parameters`.
+    """
+    analysis = Analysis.read(config, set)
+    model, rng = analysis.model(), np.random.default_rng(analysis.seed)
+    if name not in (known := [each.name for each in model.parameters]):
+        raise unknown("parameter", name, known)
+    if not len(values) or not np.isfinite(values).all():
+        raise UndulaError("a profile needs at least one value, and finite ones")
+    models = [replace(model, priors={**model.priors, name: Fixed(float(x))}) for x in values]
+    for each in models:
+        refuse_unpredictable(each, rng)
+    fits: list[Points] = []
+    with progress.task(f"Profiling {name}") as report:
+        for each in models:
+            starts = concatenate([each.prior().sample(rng, _CANDIDATES), *fits])
+            fits.append(maximize(_constrained(each), starts, rng))
+            report(len(fits) / len(models))
+    pairs = list(zip(models, fits, strict=True))
+    loss = np.array([-2 * _constrained(each).log_likelihood(fit)[0] for each, fit in pairs])
+    return {
+        "parameter": name,
+        "values": [float(x) for x in values],
+        "delta": (loss - loss.min()).tolist(),
+        "chi2": [float(each.chi2(fit)[0]) for each, fit in pairs],
+        "parameters": [point_at(each.completed(fit), 0) for each, fit in pairs],
+    }
+
+
+def _constrained(model: Model) -> Target:
+    normal = {name: x for name, x in model.distributions.items() if isinstance(x, Normal)}
+
+    def log_likelihood(points: Points) -> Array:
+        measured = (shape.log_density(points[name]) for name, shape in normal.items())
+        return model.log_likelihood(points) + sum(measured)
+
+    return Target(model.prior(), log_likelihood)
