@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -37,6 +37,8 @@ _AMPLITUDE, _DEPTH = map(list(_STEPS).index, ("log_A_s", "tau_reio"))
 # Terms in n_s alone are left to the response, which has them to higher order.
 _LINEAR = np.arange(len(_STEPS) - 1)
 _PAIRS = np.array(list(combinations_with_replacement(range(len(_STEPS)), 2))[:-1])
+
+_Predict = Callable[[CmbCosmology], tuple[Array, float]]
 
 
 def tensor_templates() -> Array:
@@ -82,18 +84,9 @@ class Background:
         return weights, size, np.exp(-x @ self._log_distance_slopes)
 
 
-def expand(predict: Callable[[CmbCosmology], tuple[Array, float]]) -> dict[str, Array]:
+def expand(predict: _Predict) -> dict[str, Array]:
     """A `Background`'s arrays, by differences of uncalibrated spectra and of the distance."""
-    predict = cache(predict)
-
-    def at(x: Array) -> Array:
-        shifts = x * list(_STEPS.values())
-        shifts[_AMPLITUDE] += 2 * shifts[_DEPTH]
-        values = {name: getattr(BASELINE, name) + shifts[i] for i, name in enumerate(_STEPS)}
-        cosmology = CmbCosmology(**values)
-        spectra, distance = predict(replace(cosmology, A_planck=1))
-        return np.append(calibrated(spectra, cosmology.A_planck), np.log(distance))
-
+    at = partial(_stepped, cache(predict))
     with progress.task("Computing the CMB's dependence on the ΛCDM parameters, once"):
         axes = np.eye(len(_STEPS))
         centre = at(0 * axes[0])
@@ -105,6 +98,34 @@ def expand(predict: Callable[[CmbCosmology], tuple[Array, float]]) -> dict[str, 
     slopes = (up - down) / 2
     templates = np.vstack([slopes[_LINEAR], second])[:, :-1].reshape(-1, 4, LMAX + 1)
     return {"templates": templates, "log_distance_slopes": slopes[:, -1]}
+
+
+def background_slopes() -> Mapping[str, Array]:
+    """The calibrated spectra's derivatives, but for n_s: 6 CAMB runs, not a `Background`'s 28.
+
+    That by the optical depth is at fixed A_s exp(−2τ).
+    """
+
+    def compute() -> dict[str, Array]:
+        at, axes = partial(_stepped, cache(_from_camb)), np.eye(len(_STEPS))
+        with progress.task("Computing the CMB's slopes in the ΛCDM parameters, once"):
+            return {
+                name: (at(axis) - at(0 * axis))[:-1].reshape(4, -1) / step
+                for (name, step), axis in zip(_STEPS.items(), axes, strict=True)
+                if name != "n_s"
+            }
+
+    return stored("slopes-v1", compute)
+
+
+def _stepped(predict: _Predict, steps: Array) -> Array:
+    """The calibrated spectra laid end to end, then the logarithm of the distance."""
+    shifts = steps * list(_STEPS.values())
+    shifts[_AMPLITUDE] += 2 * shifts[_DEPTH]
+    values = {name: getattr(BASELINE, name) + shifts[i] for i, name in enumerate(_STEPS)}
+    cosmology = CmbCosmology(**values)
+    spectra, distance = predict(replace(cosmology, A_planck=1))
+    return np.append(calibrated(spectra, cosmology.A_planck), np.log(distance))
 
 
 def _from_camb(cosmology: CmbCosmology) -> tuple[Array, float]:

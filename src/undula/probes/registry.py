@@ -13,6 +13,8 @@ PROBES = {
     "planck-lowl-tt": "undula.probes.cmb.options:CmbOptions",
     "planck-lowl-ee": "undula.probes.cmb.options:CmbOptions",
     "planck-lensing": "undula.probes.cmb.options:CmbOptions",
+    "act-dr6": "undula.probes.cmb.options:CmbOptions",
+    "spt3g-2018": "undula.probes.cmb.options:CmbOptions",
     "boera2019": "undula.probes.forest.options:ForestOptions",
 }
 

@@ -1,6 +1,6 @@
 """The CMB likelihoods that a configuration can name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from typing import Literal, Self
 
@@ -9,12 +9,16 @@ from pydantic import Field, field_validator
 from undula.errors import UndulaError
 from undula.features.base import Feature, PrimordialFeature
 from undula.probes.base import Probe, ProbeOptions
-from undula.probes.cmb import lensing, low_multipoles, plik
-from undula.probes.cmb.measurements import Measurements
+from undula.probes.cmb import ground, lensing, low_multipoles, plik
+from undula.probes.cmb.bands import Bands
+from undula.probes.cmb.combination import Combination
+from undula.probes.cmb.measurements import Gaussian, LogNormal, Measurements
 from undula.probes.cmb.probe import CmbProbe, Selection
+from undula.probes.cmb.shared_sky import LAST_PLANCK_MULTIPOLES
 
 Spectrum = Literal["TT", "TE", "EE"]
 _HIGH = ("planck", "plik-lite")
+_GROUND = (ground.ACT, ground.SPT)
 
 
 class CmbOptions(ProbeOptions):
@@ -23,16 +27,25 @@ class CmbOptions(ProbeOptions):
     Attributes
     ----------
     spectra
-        Which to use from ℓ = 30, in `planck` and `plik-lite`.
+        Which to use from ℓ = 30, in `planck`, `plik-lite`, `act-dr6` and `spt3g-2018`.
     low_multipoles
         Whether `planck` includes TT below ℓ = 30. By default it does if `spectra` has TT.
     cross_correlations
         Whether `planck` correlates TT, TE and EE within the bins too, not only between them.
     free_background
-        Vary the ΛCDM parameters and the calibration, in all the CMB likelihoods of the analysis.
+        Sample the ΛCDM parameters and the calibration, in all the CMB likelihoods of the analysis.
+        Otherwise they are fixed or, with ACT or SPT, marginalised to first order.
     """
 
-    name: Literal["planck", "plik-lite", "planck-lowl-tt", "planck-lowl-ee", "planck-lensing"]
+    name: Literal[
+        "planck",
+        "plik-lite",
+        "planck-lowl-tt",
+        "planck-lowl-ee",
+        "planck-lensing",
+        "act-dr6",
+        "spt3g-2018",
+    ]
     spectra: tuple[Spectrum, ...] = Field(("TT", "TE", "EE"), min_length=1)
     low_multipoles: bool | None = None
     cross_correlations: bool = False
@@ -58,22 +71,28 @@ class CmbOptions(ProbeOptions):
         for entry in entries:
             entry._refuse_idle_options()
         _refuse_overlaps(entries)
+        free = any(entry.free_background for entry in entries)
+        parts, combination = _read(sorted(entries, key=lambda entry: entry.name), free)
         selection = Selection(
             name="+".join(sorted(entry._label for entry in entries)),
-            read=lambda: [part for e in sorted(entries, key=lambda e: e.name) for part in e.read()],
+            read=lambda: parts,
             spectra=next((entry.spectra for entry in entries if entry.name in _HIGH), ()),
             single_low_multipoles=any(e.name in _HIGH and e._has_low_temperature for e in entries),
+            combination=combination,
         )
-        return CmbProbe(feature, selection, any(entry.free_background for entry in entries))
+        return CmbProbe(feature, selection, free)
 
-    def read(self) -> list[Measurements]:
+    def read(self, planck_cuts: Mapping[str, int] | None = None) -> list[Bands | Measurements]:
+        if self.name in _GROUND:
+            return [ground.bands(self.name, self.spectra)]
         if self.name == "planck-lensing":
             return [lensing.lensing()]
         if self.name not in _HIGH:
             return [low_multipoles.compressed(self.name[-2:].upper())]
-        parts: list[Measurements] = [plik.plik_lite(self.spectra)]
+        parts: list[Bands | Measurements] = [plik.bands(self.spectra, planck_cuts)]
         if self.name == "planck":
-            parts.append(plik.within_bins(self.spectra, cross_correlations=self.cross_correlations))
+            cross = self.cross_correlations
+            parts.append(plik.within_bins(self.spectra, planck_cuts, cross_correlations=cross))
         if self._has_low_temperature:
             parts.append(low_multipoles.single_temperature_multipoles())
         return parts
@@ -85,18 +104,36 @@ class CmbOptions(ProbeOptions):
 
     @property
     def _label(self) -> str:
-        if self.name not in _HIGH:
+        if self.name not in _HIGH + _GROUND:
             return self.name
         extras = ["low"] * self._has_low_temperature + ["cross"] * self.cross_correlations
         return "-".join([self.name, *self.spectra, *extras])
 
     def _refuse_idle_options(self) -> None:
-        if self.name not in _HIGH and len(self.spectra) < 3:
-            raise UndulaError(f"probes.{self.name}: `spectra` is an option of planck and plik-lite")
+        if self.name not in _HIGH + _GROUND and len(self.spectra) < 3:
+            raise UndulaError(
+                f"probes.{self.name}: `spectra` is an option of {', '.join(_HIGH + _GROUND)}"
+            )
         if self.name != "planck" and (self.low_multipoles is not None or self.cross_correlations):
             raise UndulaError(
                 f"probes.{self.name}: only planck has `low_multipoles` and `cross_correlations`"
             )
+
+
+def _read(
+    entries: Sequence[CmbOptions], free_background: bool
+) -> tuple[list[Measurements], Combination | None]:
+    from_act = [name for entry in entries if entry.name == ground.ACT for name in entry.spectra]
+    cuts = {str(name): LAST_PLANCK_MULTIPOLES[name] for name in from_act}
+    parts = [part for entry in entries for part in entry.read(cuts)]
+    if not any(entry.name in _GROUND for entry in entries):
+        return [part.gaussian if isinstance(part, Bands) else part for part in parts], None
+    combination = Combination(
+        experiments=[part for part in parts if isinstance(part, Bands)],
+        others=[part for part in parts if isinstance(part, Gaussian)],
+        shifts_background=not free_background,
+    )
+    return [combination.gaussian, *(p for p in parts if isinstance(p, LogNormal))], combination
 
 
 def _refuse_overlaps(entries: Sequence[CmbOptions]) -> None:

@@ -12,8 +12,10 @@ from scipy.sparse.linalg import spsolve_triangular
 from undula.arrays import Array
 from undula.cosmology.cmb import LMAX
 from undula.files import public_data
+from undula.probes.cmb.bands import Bands
 from undula.probes.cmb.measurements import Gaussian, single_multipoles, window_rows
 
+PLANCK = "planck"
 FIRST_MULTIPOLE = 30
 _BINS = {"TT": slice(0, 215), "TE": slice(215, 414), "EE": slice(414, 613)}
 
@@ -27,19 +29,36 @@ _CORRELATIONS = {
 
 
 def plik_lite(spectra: Sequence[str]) -> Gaussian:
-    """Bin averages of C_ℓ, with foregrounds marginalised and their exact covariance."""
+    return bands(spectra).gaussian
+
+
+def bands(spectra: Sequence[str], cuts: Mapping[str, int] | None = None) -> Bands:
+    """Bin averages of C_ℓ, with foregrounds marginalised and their exact covariance.
+
+    A spectrum named in `cuts` loses the bins that reach beyond that multipole.
+    """
+    kept = {name: _kept_bins(name, cuts) for name in spectra}
     rows = np.concatenate([np.arange(_BINS[name].start, _BINS[name].stop) for name in spectra])
     windows = sparse.vstack([window_rows(name, bin_weights(name)) for name in spectra]).tocsr()
     measured = np.concatenate([binned_spectrum(name)[1] for name in spectra])
-    return Gaussian.with_covariance(windows, measured, _covariance()[np.ix_(rows, rows)])
+    names = np.repeat(spectra, [len(each) for each in kept.values()])
+    covariance, no_calibration = _covariance()[np.ix_(rows, rows)], np.zeros((len(rows), 0))
+    whole = Bands(PLANCK, names, windows, measured, covariance, no_calibration)
+    return whole.where(np.concatenate(list(kept.values())))
 
 
-def within_bins(spectra: Sequence[str], *, cross_correlations: bool = False) -> Gaussian:
+def within_bins(
+    spectra: Sequence[str],
+    cuts: Mapping[str, int] | None = None,
+    *,
+    cross_correlations: bool = False,
+) -> Gaussian:
     """What the single multipoles add, given their bin averages: those plik-lite has counted."""
-    tables = [multipoles(name)[:, FIRST_MULTIPOLE - 2 :] for name in spectra]
+    weights = {name: bin_weights(name)[_kept_bins(name, cuts)] for name in spectra}
+    tables = [multipoles(n)[:, np.flatnonzero(w.any(axis=0)) - 2] for n, w in weights.items()]
     ells = {name: table[0].astype(int) for name, table in zip(spectra, tables, strict=True)}
     _, measured, errors, _ = np.hstack(tables)
-    bins = sparse.block_diag([sparse.csr_array(bin_weights(n)[:, ell]) for n, ell in ells.items()])
+    bins = sparse.block_diag([sparse.csr_array(weights[n][:, ell]) for n, ell in ells.items()])
 
     @cache
     def factors() -> tuple[sparse.csr_array, Array]:
@@ -57,11 +76,15 @@ def within_bins(spectra: Sequence[str], *, cross_correlations: bool = False) -> 
     return Gaussian(windows, measured, whiten, len(measured) - bins.shape[0])
 
 
+def _kept_bins(spectrum: str, cuts: Mapping[str, int] | None) -> Array:
+    return ~bin_weights(spectrum)[:, (cuts or {}).get(spectrum, LMAX) + 1 :].any(axis=1)
+
+
 def _root_across_multipoles(ells: Mapping[str, Array]) -> sparse.csr_array:
     blocks = []
     for name, ell in ells.items():
-        bands = cholesky_banded(np.outer([1, *_CORRELATIONS[name]], np.ones(len(ell))), lower=True)
-        blocks.append(sparse.dia_array((bands, -np.arange(len(bands))), shape=(len(ell),) * 2))
+        root = cholesky_banded(np.outer([1, *_CORRELATIONS[name]], np.ones(len(ell))), lower=True)
+        blocks.append(sparse.dia_array((root, -np.arange(len(root))), shape=(len(ell),) * 2))
     return sparse.block_diag(blocks).tocsr()
 
 

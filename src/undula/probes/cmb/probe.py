@@ -20,6 +20,7 @@ from undula.kernels import in_parallel
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe
 from undula.probes.cmb import tables
+from undula.probes.cmb.combination import Combination
 from undula.probes.cmb.compression import Compressed, compress
 from undula.probes.cmb.measurements import LogNormal, Measurements
 from undula.probes.cmb.resolution import refuse_unresolved, require_finite
@@ -37,13 +38,15 @@ _Arrays = TypeVar("_Arrays", Compressed, tables.Tables)
 class Selection:
     """Some data: a name fit for a file, how to read them, and what they hold.
 
-    `spectra` are those from ℓ = 30, and `single_low_multipoles` is TT at each ℓ below.
+    `spectra` are Planck's from ℓ = 30, and `single_low_multipoles` is TT at each ℓ below.
+    With ACT or SPT, all the Gaussian data are one `combination`.
     """
 
     name: str
     read: Callable[[], Sequence[Measurements]]
     spectra: Sequence[str]
     single_low_multipoles: bool
+    combination: Combination | None = None
 
 
 class CmbProbe(Probe):
