@@ -44,7 +44,7 @@ class Combination:
     @cached_property
     def gaussian(self) -> Gaussian:
         """Nothing that needs CAMB is computed until this is first whitened."""
-        parts = [*self.experiments, *self.others]
+        parts: list[Bands | Gaussian] = [*self.experiments, *self.others]
         counts = [len(b.measured) for b in self.experiments] + [g.count for g in self.others]
         windows = sparse.vstack([part.windows for part in parts]).tocsr()
         measured = np.concatenate([part.measured for part in parts])

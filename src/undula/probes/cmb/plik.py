@@ -77,7 +77,8 @@ def within_bins(
 
 
 def _kept_bins(spectrum: str, cuts: Mapping[str, int] | None) -> Array:
-    return ~bin_weights(spectrum)[:, (cuts or {}).get(spectrum, LMAX) + 1 :].any(axis=1)
+    last = (cuts or {}).get(spectrum, LMAX)
+    return bin_weights(spectrum)[:, last + 1 :].sum(axis=1) == 0
 
 
 def _root_across_multipoles(ells: Mapping[str, Array]) -> sparse.csr_array:

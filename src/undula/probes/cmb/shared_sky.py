@@ -15,7 +15,7 @@ LAST_PLANCK_MULTIPOLES = {"TT": 1000, "TE": 600, "EE": 600}
 # The sky fraction that two fields share, over the product of their own. Both ground fields are
 # taken to lie in Planck's, whose 0.6 is what its errors imply where TT is free of noise.
 # ACT's spectra are of 10 000 deg², and 73% of SPT's field is north of δ = −60°, within its reach.
-_OVERLAPS = {
+OVERLAPS = {
     frozenset([PLANCK, ACT]): 1 / 0.6,
     frozenset([PLANCK, SPT]): 1 / 0.6,
     frozenset([ACT, SPT]): 0.73 / 0.24,
@@ -28,7 +28,7 @@ def joint_covariance(experiments: Sequence[Bands], spectra: Array) -> Array:
     def block(one: Bands, other: Bands) -> Array:
         if one is other:
             return one.covariance
-        overlap = _OVERLAPS[frozenset([one.experiment, other.experiment])]
+        overlap = OVERLAPS[frozenset([one.experiment, other.experiment])]
         return overlap * _cosmic_variance(one, other, spectra)
 
     return np.block([[block(one, other) for other in experiments] for one in experiments])
