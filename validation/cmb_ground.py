@@ -67,7 +67,7 @@ def show(title, with_data, own):
     for (tau, *_), x, signal in zip(DIPS, with_data, own, strict=True):
         ratio = np.sqrt(signal)
         print(
-            f"{tau:.0f} | {signal - 2 * x:+.2f} | {-signal:.2f} ± {2 * ratio:.2f} | "
+            f"{tau:.0f} | {signal - 2 * x:+.1f} | {-signal:.1f} ± {2 * ratio:.1f} | "
             f"{x / signal:.2f} ± {1 / ratio:.2f} | {(signal - x) / ratio:.1f}σ | {x / ratio:.1f}σ"
         )
 

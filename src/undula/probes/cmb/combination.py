@@ -16,7 +16,7 @@ from undula.probes.cmb.bands import Bands
 from undula.probes.cmb.measurements import Gaussian
 from undula.probes.cmb.shared_sky import joint_covariance
 
-# Ten or more of Planck's standard deviations, so that the data decide. But they can hardly tell
+# About ten of Planck's standard deviations, so that the data decide. But they can hardly tell
 # the optical depth or Planck's calibration from the amplitude, so those have Planck's own errors.
 _BACKGROUND_WIDTHS = {
     "omega_b": 0.0015,
