@@ -119,7 +119,7 @@ class FluxEmulator:
 
     @classmethod
     def _assemble(cls, content: dict[str, Any], provenance: dict[str, Any]) -> Self:
-        feature = provenance["feature"] and parse_feature(provenance["feature"])
+        feature: Any = provenance["feature"] and parse_feature(provenance["feature"])
         if "shapes" in content:
             content["shapes"] = ShapeDomain(**content["shapes"])
         for process in content["processes"].values():

@@ -19,6 +19,8 @@ _WIDTH_LN_K = 0.25
 # This stands for the power that collapse brings down from larger scales.
 _FLOOR = 0.07
 _LARGEST_ALIAS = 0.05
+# The forest feels little beyond the box, and less and less above 20 h/Mpc.
+_WEIGHTS = np.append(0.5, np.minimum(15 / _CENTERS_HMPC, 1) ** 0.75)
 _REACH, _REACH_PER_STRENGTH = 0.9, 0.15
 
 
@@ -73,16 +75,17 @@ class ShapeDomain:
 
     def excess(self, bands: Array) -> tuple[Array, Array]:
         """The distance to the nearest simulation over the furthest allowed, and which that is."""
-        squares = self._squares - 2 * bands @ self.bands.T
-        nearest = squares.argmin(axis=1)
-        distance = np.linalg.norm(bands - self.bands[nearest], axis=1)
-        return distance / (_REACH + _REACH_PER_STRENGTH * np.sqrt(self._squares[nearest])), nearest
+        known, wanted = self._weighted, bands * _WEIGHTS
+        squares = np.square(known).sum(axis=1)
+        nearest = (squares - 2 * wanted @ known.T).argmin(axis=1)
+        distance = np.linalg.norm(wanted - known[nearest], axis=1)
+        return distance / (_REACH + _REACH_PER_STRENGTH * np.sqrt(squares[nearest])), nearest
 
     def check(self, bands: Array, feature: Feature, points: Points) -> None:
         excess, nearest = self.excess(bands)
         if excess[i := int(excess.argmax())] <= 1:
             return
-        apart = np.abs(bands[i] - self.bands[nearest[i]])
+        apart = np.abs(bands[i] - self.bands[nearest[i]]) * _WEIGHTS
         faulty = apart > min(apart.max() / 2, _REACH)
         ratio = (1 + _FLOOR) * np.exp(bands[i, apart.argmax()]) - _FLOOR
         values = ", ".join(f"{p.name} = {points[p.name][i]:.4g}" for p in feature.parameters)
@@ -94,8 +97,8 @@ class ShapeDomain:
         )
 
     @cached_property
-    def _squares(self) -> Array:
-        return np.square(self.bands).sum(axis=1)
+    def _weighted(self) -> Array:
+        return self.bands * _WEIGHTS
 
 
 def _span(bands: Array) -> str:

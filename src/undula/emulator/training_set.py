@@ -82,7 +82,7 @@ class TrainingSet:
     def only(self, simulations: Array) -> Self:
         """Those that a mask picks."""
         arrays: dict[str, Any] = {name: getattr(self, name)[simulations] for name in _BY_SIMULATION}
-        features = [self.features[i] for i in np.flatnonzero(simulations)]
+        features = [self.features[i] for i in np.flatnonzero(simulations).tolist()]
         return replace(self, design=select(self.design, simulations), features=features, **arrays)
 
     def at(self, redshifts: Sequence[float]) -> Self:

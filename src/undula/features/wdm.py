@@ -30,7 +30,8 @@ class WarmDarkMatter(Formula, LateFeature):
     }
 
     def transfer(self, k_hmpc: Array, points: Points) -> Array:
-        return relic_transfer(k_hmpc, *self.columns(points))
+        m_kev, f = self.columns(points)
+        return relic_transfer(k_hmpc, m_kev, f)
 
 
 def relic_transfer(

@@ -17,7 +17,7 @@ def section(results: Sequence[Mapping[str, Any]]) -> Section:
     panels = figure.subplots(len(results), sharex=True, squeeze=False)[:, 0]
     for axes, result in zip(panels, results, strict=True):
         axes.hist(result["mock_delta_chi2"], bins="auto", color=COLORS[5], label="mock skies")
-        axes.axvline(result["delta_chi2"], color=COLORS[1], label="Planck")
+        axes.axvline(result["delta_chi2"], color=COLORS[1], label="the real sky")
         axes.set_ylabel(f"skies, {nodes(result['nodes'])}")
     panels[0].legend(frameon=False, loc="upper left")
     panels[-1].set_xlabel(r"best $\Delta\chi^2$")

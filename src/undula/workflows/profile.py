@@ -1,4 +1,4 @@
-"""`undula profile`: the best fit at each value of one parameter, which no prior's volume affects."""
+"""`undula profile`: the best fit at each value of one parameter, whatever the prior's volume."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -65,7 +65,7 @@ class CmbOptions(ProbeOptions):
     def build(cls, entries: Sequence[Self], feature: Feature) -> Probe:
         if not isinstance(feature, PrimordialFeature):
             raise UndulaError(
-                f"{entries[0].name} cannot test {feature.model}: "
+                f"{entries[0].name} cannot test {feature.name}: "
                 "the CMB probe sees only features in the primordial spectrum"
             )
         for entry in entries:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from undula import progress
-from undula.arrays import Array, Points, select
+from undula.arrays import Array, Points, count, select, with_constants
 from undula.cosmology import cmb_response
 from undula.cosmology.cmb import BASELINE, PIVOT_MPC, calibrated, stored
 from undula.errors import UndulaError
@@ -18,7 +18,7 @@ from undula.features.base import PrimordialFeature
 from undula.features.primordial import ExpandedFeature, Expansion
 from undula.kernels import in_parallel
 from undula.priors.parameters import Parameter, Prior
-from undula.probes.base import Probe
+from undula.probes.base import Probe, Shared
 from undula.probes.cmb import tables
 from undula.probes.cmb.combination import Combination
 from undula.probes.cmb.compression import Compressed, compress
@@ -31,6 +31,7 @@ SKY = "sky"
 """The key under which a batch of points says which mock sky each is compared with."""
 
 _CHUNK = 1024
+_LOG_A_S = {"log_A_s": BASELINE.log_A_s}
 _Arrays = TypeVar("_Arrays", Compressed, tables.Tables)
 
 
@@ -70,6 +71,14 @@ class CmbProbe(Probe):
 
     def prior(self) -> Prior:
         return self.smooth.prior()
+
+    def offers(self) -> Shared:
+        """The CMB measures the primordial spectrum, in a model without dark radiation."""
+        return {
+            "n_s": lambda points: self.smooth.index_and_ratio(points)[0],
+            "A_s": lambda points: 1e-10 * np.exp(with_constants(points, _LOG_A_S)["log_A_s"]),
+            "xi": lambda points: np.zeros(count(points)),
+        }
 
     def check(self, points: Points) -> None:
         n_s, _ = self.smooth.index_and_ratio(points)

@@ -40,7 +40,7 @@ def refuse_unresolved(feature: PrimordialFeature, points: Points, compressed: Co
 
 def require_finite(feature: PrimordialFeature, change: Array) -> None:
     if not np.isfinite(change).all():
-        raise UndulaError(f"{feature.model} gives a ΔP/P that is not finite")
+        raise UndulaError(f"{feature.name} gives a ΔP/P that is not finite")
 
 
 def _low_weights(compressed: Compressed) -> Array:

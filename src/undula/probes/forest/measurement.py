@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -98,10 +98,10 @@ class Measurement(Sequence[RedshiftBin]):
 
     @cached_property
     def _parts(self) -> list[RedshiftBin]:
-        parts = (self.rows(self.z == z) for z in np.unique(self.z)[::-1])
+        parts: list[dict[str, Any]] = [vars(self.rows(self.z == z)) for z in np.unique(self.z)]
         return [
-            RedshiftBin(**vars(part) | {"z": float(part.z[0]), "mean_z": float(part.mean_z[0])})
-            for part in parts
+            RedshiftBin(**part | {name: float(part[name][0]) for name in ("z", "mean_z")})
+            for part in parts[::-1]
         ]
 
 

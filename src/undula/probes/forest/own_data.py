@@ -68,8 +68,8 @@ def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
                 f"{'' if table.headings else ' headings'}: name them in order with `columns`, as "
                 "in [z, k_skm, p1d_kms, error_kms]"
             )
-    for name, heading in zip(found, table.headings, strict=False):
-        if name and _OTHER_UNITS.search(heading):
+    for wanted, heading in zip(found, table.headings, strict=False):
+        if wanted and _OTHER_UNITS.search(heading):
             raise UndulaError(f"{table.path}: {heading!r} must be in s/km for k, km/s for power")
     return {name: column for name, column in zip(found, table.rows.T, strict=True) if name}
 

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from undula.arrays import Array
-from undula.kernels import aligned_empty, f32, in_parallel, inlined, kernel
+from undula.kernels import aligned_empty, f32, i32, in_parallel, inlined, kernel
 from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.lagrange import lagrangian_step, sound_speed
 from undula.simulation.hydro.remap import remap
@@ -73,15 +73,19 @@ def _store(gas: Array, start: int, cells: int, step: int, lane: int, work: Array
 
 
 @inlined
+def _largest(work: Array, row: int, cells: int) -> float:
+    """Floats are in the order of their bits, and only a maximum of integers is vectorised."""
+    bits, largest = work.view(np.int32), i32(0)
+    for i in w.span(cells, 0):
+        largest = max(largest, i32(i32(get(bits, row, i, 0)) & 0x7FFFFFFF))
+    return f32(np.int32(largest).view(np.float32))
+
+
+@inlined
 def _substeps(work: Array, cells: int, dt: float) -> int:
     """So many that neither gas nor sound crosses a whole cell of these pencils in one."""
-    bits, fastest, hottest = work.view(np.int32), np.int32(0), np.int32(0)
-    # Floats are in the order of their bits, and only a maximum of integers is vectorised.
-    for i in w.span(cells, 0):
-        fastest = max(fastest, np.int32(get(bits, w.ALONG, i, 0) & 0x7FFFFFFF))
-        hottest = max(hottest, np.int32(get(bits, w.ENERGY, i, 0) & 0x7FFFFFFF))
-    sound = sound_speed(np.int32(hottest).view(np.float32))
-    crossed = max(np.int32(fastest).view(np.float32), sound) * dt / _MOST_CROSSED
+    speed = max(_largest(work, w.ALONG, cells), sound_speed(_largest(work, w.ENERGY, cells)))
+    crossed = speed * dt / _MOST_CROSSED
     return int(crossed) + 1 if crossed < _MOST_SUBSTEPS else _MOST_SUBSTEPS
 
 

@@ -24,9 +24,8 @@ def next_points(
     suite: TrainingSet, model: Model, samples: Samples, size: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """The emulator sees T₀, γ and u₀, so each candidate gets the heating that comes nearest."""
-    posterior, wide = (samples.draw(rng, max(_DRAWS, 3 * size)) for _ in range(2))
+    posterior, wide = (model.completed(samples.draw(rng, max(_DRAWS, 3 * size))) for _ in range(2))
     wide = {name: x.mean() + _WIDENING * (x - x.mean()) for name, x in wide.items()}
-    posterior, wide = model.completed(posterior), dict(model.completed(wide))
     candidates = {
         name: _reflected(wide[name], *ends)
         for name, ends in suite.bounds.items()

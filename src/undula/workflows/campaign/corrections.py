@@ -52,9 +52,10 @@ class Corrections:
         self.seed = self._seeds.mean(axis=0)
         self._doublings = np.array([self._doubling(run, 2) for run in anchors])
         self.small_box = self._doublings.mean(axis=0) + self._doubling(anchors[0], 1)
-        self._coarse_flow, self._convergence = (
-            self._regressions(doubled) if doubled else (None,) * 2
-        )
+        self._coarse_flow: Regression | None = None
+        self._convergence: Regression | None = None
+        if doubled:
+            self._coarse_flow, self._convergence = self._regressions(doubled)
 
     def at_fine_resolution(self, run: Settings) -> Array:
         """What the whole box would give at the fine resolution, with the campaign's phases."""
