@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from undula.emulator.training_set import TrainingSet
+from undula.emulator.training_set import TrainingSet, one_family
 from undula.features.dao import DarkAcousticOscillations
 from undula.files import public_data as registry
 
@@ -95,6 +95,7 @@ def synthetic_suite():
     points["gamma_gas"] = points["gamma"]
     return TrainingSet(
         feature=DarkAcousticOscillations(),
+        **one_family(DarkAcousticOscillations(), design),
         fidelity=np.zeros(runs, int),
         design=design,
         bounds=bounds,

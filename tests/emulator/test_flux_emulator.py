@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from undula import UndulaError
 from undula.arrays import select
 from undula.emulator.fitting import Recipe
-from undula.emulator.flux_emulator import PILOT_EMULATOR, FluxEmulator
-from undula.emulator.training import spectra_inputs
+from undula.emulator.flux_emulator import DAO_EMULATOR, FluxEmulator
+from undula.emulator.training import spectra_inputs, trained_on
 from undula.emulator.training_set import TrainingSet
 
 
@@ -21,7 +21,7 @@ def emulator():
 
 @pytest.fixture(scope="module")
 def suite():
-    return TrainingSet.load()
+    return trained_on(TrainingSet.load(), Recipe())
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_hot_gas_that_was_never_heated_is_outside_the_hull(emulator, points):
 
 
 def test_damaged_files_are_refused(tmp_path):
-    path, content = tmp_path / "emulator.h5", PILOT_EMULATOR.read_bytes()
+    path, content = tmp_path / "emulator.h5", DAO_EMULATOR.read_bytes()
     path.write_bytes(content[: len(content) // 2])
     with pytest.raises(UndulaError, match="damaged"):
         FluxEmulator.load(path)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from undula import UndulaError
-from undula.priors.distributions import LogUniform, Normal, Uniform
+from undula.priors.distributions import InverseUniform, LogUniform, Normal, Uniform
 
 PAIRS = [
     (Uniform(-1, 3), stats.uniform(-1, 4)),
@@ -22,6 +22,13 @@ def test_density_and_draws_match_scipy(ours, theirs, rng):
     draws = ours.sample(rng, 4000)
     assert stats.kstest(draws, theirs.cdf).pvalue > 0.001
     assert stats.kstest(draws + 0.3 * draws.std(), theirs.cdf).pvalue < 0.001
+
+
+def test_inverse_uniform_is_flat_in_the_inverse(rng):
+    prior, x = InverseUniform(2, 50), np.linspace(2, 50, 5001)
+    assert stats.kstest(1 / prior.sample(rng, 4000), stats.uniform(0.02, 0.48).cdf).pvalue > 0.001
+    below_4 = np.trapezoid(np.exp(prior.log_density(x)) * (x <= 4), x)
+    assert prior.quantile(np.array(below_4)) == pytest.approx(4, rel=0.01)
 
 
 def test_negative_log_uniform_mirrors_the_positive(rng):

@@ -27,11 +27,12 @@ def test_the_validation_page_sets_the_baselines_beside_the_emulator(rng):
             np.full(9, 0.1),
             z,
             k_skm,
-            np.arange(30) < 9,
+            {"all": np.ones(30, bool), "weak": np.arange(30) < 9},
         )
         for name, size in (("deep kernel", 0.02), ("plain GP", 0.07))
     }
     summary = emulators["deep kernel"].summary() | {"simulations": 30, "recipe": {"folds": 5}}
+    summary["by_family"] = False
     summary["baselines"] = {"plain GP": emulators["plain GP"].summary()["groups"]}
     page = validation_page(emulators, summary)
     assert page.count(">2.0%<") == 12 and page.count(">7.0%<") == 4

@@ -1,5 +1,7 @@
 """The forest's whole chain, on the real data."""
 
+from dataclasses import replace
+
 import pytest
 
 import undula
@@ -21,7 +23,7 @@ def test_the_data_bound_the_fraction_and_the_report_is_whole(public_data, tmp_pa
     again = undula.evaluate("dao", best["parameters"])
     assert again["chi2"] == pytest.approx(best["chi2"])
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(f"As Figure {number}" in page for number in ("1.", "2:", "8:", "12:"))
+    assert all(f"As Figure {number}" in page for number in ("1.", "2:", "8 ", "12 "))
     assert not caplog.records
 
 
@@ -30,7 +32,8 @@ def test_a_strong_dao_in_mock_data_is_found(public_data, rng):
     model = Analysis.read("dao").model()
     (probe,) = model.probes
     truth = undula.evaluate("dao", {"f": 0.7, "k_peak": 15, "A": 0.3})["parameters"]
-    probe._measured = probe.flux_power(batch_of_one(truth))[0][0]
+    data = replace(probe.data, p1d_kms=probe.flux_power(batch_of_one(truth))[0][0])
+    model = replace(model, probes=[replace(probe, data=data)])
     draws = model.prior().sample(rng, 4000)
     found = maximize(model.target(), draws, rng, posterior=True)
     assert found["f"][0] > 0.4 and found["k_peak"][0] < 30

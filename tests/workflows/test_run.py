@@ -88,3 +88,28 @@ def test_detection_after_an_unconverged_run_in_the_same_folder(toy, tmp_path):
     summary = undula.run(toy, tmp_path, set=["probes.ruler.measured=5"])
     assert summary["modes"][0]["delta_chi2"] == pytest.approx(-25, abs=0.02)
     assert summary["parameters"]["height"]["lower95"] == pytest.approx(3.04, abs=0.1)
+
+
+def test_a_fixed_parameter_is_not_sampled_and_is_its_own_baseline(toy, tmp_path):
+    config = toy | {"priors": {"offset_z4.2": {"fixed": 4}}}
+    summary = undula.run(config, tmp_path)
+    assert "offset_z4.2" not in summary["parameters"] and summary["fixed"] == {"offset_z4.2": 4}
+    assert summary["modes"][0]["chi2"] == pytest.approx(4, abs=0.01)
+    assert undula.evaluate(config, {"height": 0})["chi2"] == 4
+
+
+def test_a_limit_is_one_sided_where_the_prior_is_flat(toy, tmp_path):
+    config = toy | {"priors": {"height": {"log_uniform": [1e-3, 10]}}}
+    height = undula.run(config, tmp_path)["parameters"]["height"]
+    assert height["lower95"] is None and height["upper95"] == pytest.approx(0.9, abs=0.15)
+
+
+def test_a_profile_counts_a_normal_prior_and_no_other(toy):
+    priors = {"height": {"log_uniform": [0.1, 10]}, "offset_z4.2": {"normal": [5, 0.5]}}
+    config = toy | {"probes": {"ruler": {"measured": 2}}, "priors": priors}
+    by_height = undula.profile(config, "height", [1, 2, 4])
+    assert by_height["delta"] == pytest.approx([1, 0, 4], abs=0.01)
+    assert by_height["parameters"][0]["offset_z4.2"] == pytest.approx(4, abs=0.03)
+    by_offset = undula.profile(config, "offset_z4.2", [3, 4, 5])
+    assert by_offset["delta"] == pytest.approx([8, 0, 8], abs=0.01)
+    assert by_offset["parameters"][0]["height"] == pytest.approx(2, abs=0.05)

@@ -20,6 +20,7 @@ NEEDED_HMPC = (0.5, 40.0)
 """The scales that shape the forest. Beyond a table's ends, its ratio keeps its last values."""
 
 _WIDEST_GAP_LN_K = 0.3
+_LARGEST_MISS = 0.05  # in the ratio, integrated over ln k
 _LARGE_SCALES_HMPC = 0.03
 _STATED_UNITS = {"h/Mpc": r"h\s*/\s*Mpc|k\s*/\s*h\b|k_hmpc", "1/Mpc": r"\b1\s*/\s*Mpc|k_mpc"}
 
@@ -74,6 +75,7 @@ class Table(LateFeature):
                     f"{table.path} is too coarse: it has no row between {k[i]:.3g} and "
                     f"{k[i + 1]:.3g} h/Mpc, and at least 8 a decade are needed"
                 )
+        self._refuse_undersampled(lowest_hmpc, highest_hmpc)
 
     def transfer(self, k_hmpc: Array, points: Points) -> Array:
         known, ratio = self.rows
@@ -104,6 +106,21 @@ class Table(LateFeature):
         if len(redshifts := {float(each[1]) for each in stated if each}) > 1:
             raise UndulaError(f"{self.file} and its reference are at redshifts {sorted(redshifts)}")
         return tables
+
+    def _refuse_undersampled(self, lowest_hmpc: float, highest_hmpc: float) -> None:
+        """Every other row, interpolated, must come near the rows between."""
+        k, ratio = self.rows
+        halved = PchipInterpolator(np.log(k[::2]), ratio[::2], extrapolate=False)
+        miss = np.abs(np.nan_to_num(halved(np.log(k)) - ratio)) / np.maximum(ratio, 1)
+        miss *= (k >= lowest_hmpc) & (k <= highest_hmpc)
+        if miss @ np.gradient(np.log(k)) > _LARGEST_MISS:
+            faulty = k[missed := miss > min(miss.max() / 2, 0.1)]
+            raise UndulaError(
+                f"{self.file} is too coarse for its own wiggles, or noisy, from {faulty[0]:.3g} to "
+                f"{faulty[-1]:.3g} h/Mpc, where its power reaches {ratio[missed].max():.3g} times "
+                "ΛCDM's. If that is real, give more rows; `undula campaign run CONFIG --out DIR` "
+                "with this feature then covers a shape that the emulator has not learned"
+            )
 
     def _columns(self, table: NumberTable) -> tuple[Array, Array]:
         width = table.rows.shape[1]

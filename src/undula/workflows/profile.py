@@ -46,10 +46,10 @@ def profile(
     with progress.task(f"Profiling {name}") as report:
         for each in models:
             starts = concatenate([each.prior().sample(rng, _CANDIDATES), *fits])
-            fits.append(maximize(_constrained(each), starts, rng))
+            fits.append(maximize(_constrained(each, model), starts, rng))
             report(len(fits) / len(models))
     pairs = list(zip(models, fits, strict=True))
-    loss = np.array([-2 * _constrained(each).log_likelihood(fit)[0] for each, fit in pairs])
+    loss = np.array([-2 * _constrained(each, model).log_likelihood(x)[0] for each, x in pairs])
     return {
         "parameter": name,
         "values": [float(x) for x in values],
@@ -59,10 +59,11 @@ def profile(
     }
 
 
-def _constrained(model: Model) -> Target:
-    normal = {name: x for name, x in model.distributions.items() if isinstance(x, Normal)}
+def _constrained(model: Model, whole: Model) -> Target:
+    normal = {name: x for name, x in whole.distributions.items() if isinstance(x, Normal)}
 
     def log_likelihood(points: Points) -> Array:
+        points = model.completed(points)
         measured = (shape.log_density(points[name]) for name, shape in normal.items())
         return model.log_likelihood(points) + sum(measured)
 

@@ -11,7 +11,7 @@ import undula
 from undula import UndulaError
 from undula.arrays import select, to_matrix
 from undula.emulator.domain import Domain
-from undula.emulator.flux_emulator import FluxEmulator
+from undula.emulator.flux_emulator import DAO_EMULATOR, FluxEmulator
 from undula.probes.forest.likelihood import ForestProbe
 from undula.probes.forest.priors import Nuisances
 from undula.workflows.analysis import Analysis
@@ -37,7 +37,7 @@ def column(result, name):
 def test_likelihood_is_the_gaussian_that_the_printed_numbers_imply(boera, draws):
     emulator = FluxEmulator.load()
     emulator = replace(emulator, residual_covariance=0 * emulator.residual_covariance + 0.05**2)
-    probe = ForestProbe(boera, emulator, correlated_emulator_error=False)
+    probe = ForestProbe(boera, emulator, emulator.feature, correlated_emulator_error=False)
     result = probe.details(select(draws, [200]))
     power, measured = column(result, "p1d_kms"), np.concatenate([p.p1d_kms for p in boera])
     covariance = block_diag(*(part.covariance for part in boera))
@@ -93,7 +93,7 @@ def test_prior_has_18_parameters_within_the_hulls(model, draws):
 
 
 def test_the_gas_may_not_jump_between_redshifts(rng):
-    """The pilot's hull is too narrow to reach the limit on u₀, so this takes a wider one."""
+    """The suite's hull hardly reaches the limit on u₀, so this takes a wider one."""
     ends = {"T0": (1e3, 2e4), "gamma_gas": (0.5, 2), "u0": (0, 25)}
     box = FluxEmulator.load().domains[0].box | ends
     wide = Domain(box, np.array(list(product(*ends.values()))))
@@ -108,13 +108,12 @@ def test_the_gas_may_not_jump_between_redshifts(rng):
     [
         ({"k_peak": 60}, {}, "k_peak = 60 is outside its range, 0.2 to 50"),
         ({"tau0_z5.0": 1.3}, {}, "tau0_z5.0 = 1.3 is outside"),
-        ({"T0_z4.2": 11_500, "u0_z4.2": 4.2}, {}, "z = 4.2 is outside .* convex hull"),
+        ({"T0_z4.2": 14_000, "u0_z4.2": 4.2}, {}, "z = 4.2 is outside .* convex hull"),
         (
             {},
-            {"feature.free_damping": True},
+            {"feature.free_damping": True, "probes.boera2019.emulator": DAO_EMULATOR},
             r"k_damp\): its emulator knows only dao \(f, k_peak, A\)",
         ),
-        ({}, {"feature": "sound-speed"}, "cannot test sound-speed"),
         ({}, {"probes.boera2019.emulator": "absent.h5"}, "no flux emulator at absent.h5"),
     ],
 )

@@ -135,3 +135,14 @@ def test_the_number_of_threads_changes_nothing():
         with threads(count):
             advance(gas, 0.5, range(3))
     assert np.array_equal(*results)
+
+
+def test_fast_pencils_take_substeps_and_leave_the_others_alone():
+    density = 1 + 0.2 * cell_means_of_sine(32)
+    slow = np.concatenate([tube(density, 0.5, 1e-9)] * 2, axis=3)
+    mixed = slow.copy()
+    mixed[1, :, :, 16:] = 4
+    for gas in (slow, mixed):
+        advance(gas, 1, [0])
+    assert np.array_equal(mixed[..., :16], slow[..., :16])
+    assert mixed[0, :, 0, 16] == pytest.approx(np.roll(density, 4), abs=1e-3)

@@ -6,9 +6,11 @@ from undula.cli import main
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import fidelities
 
+PAPER = {"feature": "dao", "cells": 128}
+
 
 def test_the_first_points_are_a_latin_hypercube():
-    plan = Campaign.read("dao-pilot", {"seed": 5})
+    plan = Campaign.read(PAPER, {"seed": 5})
     points = plan.first_points()
     for name, (lower, upper) in plan.box.items():
         unit = (np.array([point[name] for point in points]) - lower) / (upper - lower)
@@ -19,7 +21,7 @@ def test_the_first_points_are_a_latin_hypercube():
 
 def test_fidelities_keep_their_shares_over_the_rounds():
     cheaper = [{"cells": 64, "share": 0.3}, {"cells": 32, "share": 0.5}]
-    plan = Campaign.read("dao-pilot", {"cheaper": cheaper})
+    plan = Campaign.read(PAPER, {"cheaper": cheaper})
     points = plan.first_points()
     for _ in range(6):
         points += plan.with_fidelities({"f": np.zeros(1)}, points)
@@ -29,19 +31,19 @@ def test_fidelities_keep_their_shares_over_the_rounds():
 
 
 def test_a_run_at_the_fine_resolution_needs_no_correction():
-    plan = Campaign.read("dao-pilot", {"cells": 512})
+    plan = Campaign.read(PAPER, {"cells": 512})
     assert len(plan.runs(plan.first_points()[0])) == 1
 
 
 def test_an_external_code_can_be_the_best_fidelity():
     gizmo = {"code": {"name": "gizmo", "executable": "GIZMO"}, "cells": 512}
     with pytest.raises(UndulaError, match="H_S"):
-        Campaign.read("dao-pilot", gizmo)
+        Campaign.read(PAPER, gizmo)
     keys = gizmo | {"ranges.H_S": [0, 0], "cheaper": [{"cells": 128, "share": 0.5}]}
-    plan = Campaign.read("dao-pilot", keys)
+    plan = Campaign.read(PAPER, keys)
     runs = [run for point in plan.first_points() for run in plan.runs(point)]
     assert [(run.cells, bool(run.code)) for run in runs] == [(512, True), (128, False)] * 52
-    moved = Campaign.read("dao-pilot", keys | {"code.executable": "elsewhere/GIZMO"})
+    moved = Campaign.read(PAPER, keys | {"code.executable": "elsewhere/GIZMO"})
     assert moved.identity() == plan.identity()
 
 
@@ -51,7 +53,12 @@ def test_an_external_code_can_be_the_best_fidelity():
         ("bugdet=40", "did you mean 'budget'"),
         ("budget=10", "first round alone has 27"),
         ("points=8", "fewer than 20"),
-        ("feature=sound-speed", "cannot be emulated"),
+        ("feature=sound-speed", "tau_1 needs one of its own"),
+        ("doubled_every=9", "4 such first points"),
+        (
+            "shapes=[{family: a, feature: {model: wdm}, points: 2, priors: {f: {fixed: 2}}}]",
+            "f = 2",
+        ),
         ("ranges.k_pek=[1, 2]", "did you mean 'k_peak'"),
         ("ranges.f=[0, 2]", "f = 2 is outside"),
         ("ranges.f=[0.1, 1]", "must start at 0"),

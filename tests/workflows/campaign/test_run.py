@@ -152,3 +152,22 @@ def test_merged_campaigns_train_one_emulator(run, simulator, tmp_path):
         run(a, budget=27)["points"] == 27 + count == len(TrainingSet.load(a / "training_set.h5").T0)
     )
     assert len(simulator.ran) == ran
+
+
+def test_a_campaign_covers_a_users_model_that_the_packaged_emulator_refuses(run, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def spike(k_hmpc, height):\n    return 1 + height / (1 + (60 / k_hmpc) ** 8)\n"
+    )
+    feature = {"model": f"{tmp_path / 'mine.py'}:spike", "returns": "power_ratio"}
+    config = {"feature": feature, "probes": "boera2019"}
+    with pytest.raises(UndulaError, match=r"to 160 h/Mpc.*undula campaign run"):
+        undula.evaluate(config, {"height": 900})
+    others = [{"family": "relics", "feature": {"model": "wdm"}, "points": 3}]
+    priors = {"height": {"uniform": [0, 1000]}}
+    outcome = run(tmp_path / "out", feature=feature, priors=priors, shapes=others, budget=29)
+    assert (outcome["points"], outcome["rounds"]) == (29, 3)
+    suite = TrainingSet.load(tmp_path / "out" / "training_set.h5")
+    assert np.bincount(suite.family.astype(int)).tolist() == [29, 3]
+    assert suite.features.count(None) == 3
+    mine = {"probes.boera2019.emulator": tmp_path / "out" / "emulator.h5"}
+    assert np.isfinite(undula.evaluate(config, {"height": 900}, set=mine)["chi2"])

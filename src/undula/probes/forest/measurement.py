@@ -99,10 +99,9 @@ class Measurement(Sequence[RedshiftBin]):
     @cached_property
     def _parts(self) -> list[RedshiftBin]:
         parts: list[dict[str, Any]] = [vars(self.rows(self.z == z)) for z in np.unique(self.z)]
-        return [
-            RedshiftBin(**part | {name: float(part[name][0]) for name in ("z", "mean_z")})
-            for part in parts[::-1]
-        ]
+        for part in parts:
+            part.update(z=float(part["z"][0]), mean_z=float(part["mean_z"][0]))
+        return [RedshiftBin(**part) for part in parts[::-1]]
 
 
 def _halfway(k_skm: Array, z: float) -> Array:

@@ -30,6 +30,7 @@ from undula.workflows.emulator import EMULATOR
 
 TRAINING_SET = "training_set.h5"
 _RESULTS = (*analyses.PRODUCTS, EMULATOR, TRAINING_SET)
+PRODUCTS = (ROUNDS, RUNS, STATE, *_RESULTS)
 
 
 def run_campaign(
@@ -59,8 +60,7 @@ def run_campaign(
     shapes = campaign.shape_points() if points == own(points) else []
     if executor is None and (tasks := simulate.missing(ledger.records, campaign.tasks(points))):
         workers.refuse_too_large(campaign.cluster, [run for task in tasks for run in task])
-    products = [ROUNDS, RUNS, STATE, *_RESULTS]
-    with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=products):
+    with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=PRODUCTS):
         ledger.save_state(campaign, campaign.cluster.workers or 1)
         if retry:
             ledger.records.forget_failures()

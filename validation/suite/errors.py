@@ -1,4 +1,4 @@
-"""The errors that a campaign's corrections leave: `python validation/pilot_errors.py FOLDER`."""
+"""The errors that a campaign's corrections leave: `python validation/suite/errors.py FOLDER`."""
 
 import sys
 from pathlib import Path

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import undula
+from undula import UndulaError
+from undula.cosmology.cmb import BASELINE
+from undula.workflows.analysis import Analysis
+
+BOTH = ["plik-lite", "boera2019"]
+
+
+@pytest.fixture(autouse=True)
+def data(public_data):
+    public_data("planck2018_plik_lite", "boera2019")
+
+
+def evaluate(probes, **at):
+    return undula.evaluate({"feature": "bump", "probes": probes}, {"A": 0.4, "width": 0.4} | at)
+
+
+def test_the_probes_add_up_with_one_spectrum_and_each_sees_its_own_scales():
+    shared = {"n_s": 0.97, "A_s": BASELINE.A_s}
+    for k_c, seen_by_cmb in ((0.03, True), (8, False)):
+        cmb, forest = evaluate(BOTH[:1], k_c=k_c, n_s=0.97), evaluate(BOTH[1:], k_c=k_c, **shared)
+        assert evaluate(BOTH, k_c=k_c, n_s=0.97)["chi2"] == pytest.approx(
+            cmb["chi2"] + forest["chi2"]
+        )
+        blind, seeing = (forest, cmb) if seen_by_cmb else (cmb, forest)
+        assert abs(blind["delta_chi2"]) < 0.05 and abs(seeing["delta_chi2"]) > 1
+
+
+@pytest.mark.parametrize("feature", ["bump", "sound-speed"])
+def test_beside_the_cmb_the_forest_has_no_planck_priors(feature, rng):
+    model = Analysis.read({"feature": feature, "probes": BOTH}).model()
+    draws = model.prior().sample(rng, 1000)
+    assert not {"A_s", "xi"} & draws.keys()
+    n_s = model.probes[1].shared_inputs(draws)["n_s"]
+    assert n_s.std() > 0.01 and 0.9449 <= n_s.min() <= n_s.max() <= 0.9849
+    assert np.isfinite(model.log_likelihood(draws)).all()
+
+
+def test_the_cmb_refuses_a_late_feature():
+    with pytest.raises(UndulaError, match="plik-lite cannot test wdm"):
+        undula.evaluate({"feature": "wdm", "probes": BOTH}, {"m_kev": 3, "f": 1})
