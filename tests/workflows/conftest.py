@@ -26,6 +26,9 @@ class Step(Feature):
     def prior(self):
         return Independent({"height": Uniform(0, 10)})
 
+    def power_ratio(self, k_hmpc, points):
+        return 1 + np.outer(points["height"], k_hmpc > 1)
+
     def derived(self, points):
         return {"double_height": 2 * points["height"]}
 

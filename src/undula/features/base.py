@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from undula.arrays import Array, Points
 from undula.cosmology.background import Cosmology
-from undula.errors import UndulaError
 from undula.options import Options
 from undula.priors.distributions import Distribution
 from undula.priors.joint import Independent
@@ -56,9 +55,9 @@ class Feature(Options):
         """Of whatever decides the feature and is not among its options, such as a file."""
         return {}
 
+    @abstractmethod
     def power_ratio(self, k_hmpc: Array, points: Points, h: float = BASELINE_H) -> Array:
         """The linear matter power over ΛCDM's. Shape (points, k)."""
-        raise UndulaError(f"{self.name} does not say how it changes the matter power")
 
     def mean_power_ratio(self, k_hmpc: Array, points: Points) -> Array:
         """The same, on a grid that is even in ln k, without any oscillation that it would alias."""

@@ -10,7 +10,7 @@ from undula import UndulaError
 from undula.arrays import from_matrix
 from undula.emulator.flux_emulator import ANY_SHAPE_EMULATOR, FluxEmulator
 from undula.emulator.training_set import TrainingSet
-from undula.features.registry import parse_feature
+from undula.features.registry import FEATURES, parse_feature
 
 FOREST = {"probes": "boera2019"}
 
@@ -65,8 +65,7 @@ def test_lighter_relics_remove_more_power_and_an_enhancement_adds_some(boera):
 
 @pytest.mark.parametrize(
     "model",
-    ["wdm", "axion", "alpha-beta-gamma", "dao", "bump", "step", "spline"]
-    + ["log-oscillation", "linear-oscillation"],
+    sorted(FEATURES.keys() - {"table", "sound-speed"}),
 )
 def test_every_default_prior_is_within_what_it_has_learned(model, rng):
     feature, emulator = parse_feature({"model": model}), FluxEmulator.load(ANY_SHAPE_EMULATOR)
