@@ -18,6 +18,15 @@ from undula.files import cache
 SPECTRA = ("TT", "TE", "EE", "PP")
 LMAX = 2508
 PIVOT_MPC = 0.05
+CAMB_SETTINGS: dict[str, Any] = {
+    "mnu": 0.06,
+    "nnu": 3.044,
+    "halofit_version": "mead2016",
+    "bbn_predictor": "PArthENoPE_880.2_standard.dat",
+    "recfast_approx_model": "planck",
+    "lens_output_margin": 200,
+    "lens_potential_accuracy": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -53,14 +62,8 @@ def camb_parameters(cosmology: CmbCosmology = BASELINE, /, **accuracy: float) ->
         ns=cosmology.n_s,
         pivot_scalar=PIVOT_MPC,
         pivot_tensor=PIVOT_MPC,
-        mnu=0.06,
-        nnu=3.044,
-        halofit_version="mead2016",
-        bbn_predictor="PArthENoPE_880.2_standard.dat",
-        recfast_approx_model="planck",
         lmax=LMAX,
-        lens_output_margin=200,
-        lens_potential_accuracy=1,
+        **CAMB_SETTINGS,
     )
     unboosted = {"AccuracyBoost": 1, "lAccuracyBoost": 1, "lSampleBoost": 1}
     for name, value in (unboosted | accuracy).items():

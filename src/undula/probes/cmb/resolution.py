@@ -16,11 +16,17 @@ _NUDGE = 0.02
 
 def refuse_unresolved(feature: PrimordialFeature, points: Points, compressed: Compressed) -> None:
     """Raise if a feature is negative in power, or oscillates too fast where the data can see it."""
-    k_mpc = compressed.k_mpc
-    step = np.gradient(k_mpc)
-    fastest = 2 * np.pi / step - 2 * _HORIZON_MPC
-    # Beyond the even grid only the lensing potential responds, and too weakly to matter.
     weights = np.vecdot(compressed.kernel.T, compressed.kernel.T) + _low_weights(compressed)
+    refuse_unresolved_on(feature, points, compressed.k_mpc, weights)
+
+
+def refuse_unresolved_on(
+    feature: PrimordialFeature, points: Points, k_mpc: Array, weights: Array
+) -> None:
+    """The same for any of CAMB's grids. `weights` are the χ² of ΔP/P = 1 at each k."""
+    step = np.gradient(k_mpc)
+    # Beyond the even grid only the lensing potential responds, and too weakly to matter.
+    fastest = 2 * np.pi / step - 2 * _HORIZON_MPC
     for row in range(len(next(iter(points.values())))):
         nudged = (k_mpc + _NUDGE * step * np.array([[-1], [0], [1]])).ravel()
         below, change, above = feature.power_change(nudged, select(points, [row])).reshape(3, -1)
