@@ -77,7 +77,7 @@ class CmbOptions(ProbeOptions):
             name="+".join(sorted(entry._label for entry in entries)),
             read=lambda: parts,
             spectra=next((entry.spectra for entry in entries if entry.name in _HIGH), ()),
-            single_low_multipoles=any(e.name in _HIGH and e._has_low_temperature for e in entries),
+            single_low_multipoles=any(e.name in _HIGH and e.has_low_temperature for e in entries),
             combination=combination,
         )
         return CmbProbe(feature, selection, free)
@@ -93,12 +93,12 @@ class CmbOptions(ProbeOptions):
         if self.name == "planck":
             cross = self.cross_correlations
             parts.append(plik.within_bins(self.spectra, planck_cuts, cross_correlations=cross))
-        if self._has_low_temperature:
+        if self.has_low_temperature:
             parts.append(low_multipoles.single_temperature_multipoles())
         return parts
 
     @property
-    def _has_low_temperature(self) -> bool:
+    def has_low_temperature(self) -> bool:
         wanted = "TT" in self.spectra if self.low_multipoles is None else self.low_multipoles
         return self.name == "planck-lowl-tt" or (self.name == "planck" and wanted)
 
@@ -106,7 +106,7 @@ class CmbOptions(ProbeOptions):
     def _label(self) -> str:
         if self.name not in _HIGH + _GROUND:
             return self.name
-        extras = ["low"] * self._has_low_temperature + ["cross"] * self.cross_correlations
+        extras = ["low"] * self.has_low_temperature + ["cross"] * self.cross_correlations
         return "-".join([self.name, *self.spectra, *extras])
 
     def _refuse_idle_options(self) -> None:
@@ -140,7 +140,7 @@ def _refuse_overlaps(entries: Sequence[CmbOptions]) -> None:
     for one, other in combinations(entries, 2):
         if (one.name, other.name) in product(_HIGH, repeat=2):
             raise UndulaError("planck contains plik-lite, so together they would count it twice")
-        if one._has_low_temperature and other._has_low_temperature:
+        if one.has_low_temperature and other.has_low_temperature:
             raise UndulaError(
                 "planck and planck-lowl-tt would both count TT below ℓ = 30: "
                 "drop the second, or give the first `low_multipoles: false`"
