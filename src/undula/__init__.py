@@ -25,6 +25,7 @@ _FUNCTIONS = {
     "campaign_status": "undula.workflows.campaign.status:campaign_status",
     "merge_campaigns": "undula.workflows.campaign.merge:merge_campaigns",
     "compare": "undula.workflows.comparison:compare",
+    "cobaya_input": "undula.plugins.input:cobaya_input",
     "example": "undula.files.configuration:example",
     "examples": "undula.files.configuration:examples",
     "download_data": "undula.files.public_data:download",
