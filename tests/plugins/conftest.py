@@ -4,8 +4,6 @@ import pytest
 import undula
 from undula.plugins.parameters import cobaya_name
 
-pytest.importorskip("cobaya", reason="needs the extra `cobaya`")
-
 
 @pytest.fixture(scope="session")
 def planck(public_data):

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from cobaya.theory import Theory
@@ -14,13 +16,18 @@ pytestmark = pytest.mark.usefixtures("planck")
 CMB = "undula.plugins.Cmb"
 
 
+@cache
+def baseline():
+    return response().baseline
+
+
 class Baseline(Theory):
     """undula's own spectra, so that only the likelihood is tested."""
 
     params = {"unused": 0}  # noqa: RUF012
 
     def get_Cl(self, ell_factor):
-        return dict(zip(("tt", "te", "ee", "pp"), response().baseline, strict=True))
+        return dict(zip(("tt", "te", "ee", "pp"), baseline(), strict=True))
 
 
 def on_baseline(**options):
@@ -31,13 +38,14 @@ def test_act_and_spt_are_marginalised_as_in_undula(build, public_data):
     public_data("act_dr6", "spt3g_2018")
     probes = ["plik-lite", "planck-lowl-tt", "planck-lowl-ee", "act-dr6", "spt3g-2018"]
     own = Analysis.read({"feature": "bump", "probes": probes}).model().probes[0]
-    spectra = response().baseline * np.array([BASELINE.A_planck**-2] * 3 + [1])[:, None]
-    fixed, free = (
-        -2 * build(on_baseline(probes=probes, marginalise_background=x)).loglike([1.00044])[0]
-        for x in (True, False)
-    )
+    spectra = baseline() * np.array([BASELINE.A_planck**-2] * 3 + [1])[:, None]
+    inputs = [on_baseline(probes=probes, marginalise_background=x) for x in (True, False)]
+    calibration = {"params": {"A_planck": BASELINE.A_planck}}
+    fixed, free = (-2 * build(each, calibration).loglike({})[0] for each in inputs)
     assert fixed == pytest.approx(sum(part.chi2(spectra) for part in own.measurements))
     assert free > fixed + 0.1
+    with pytest.raises(UndulaError, match="varies A_planck"):
+        build(inputs[0])
 
 
 def test_the_calibration_has_plancks_prior(build):

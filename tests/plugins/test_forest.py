@@ -6,21 +6,27 @@ from cobaya.log import LoggedError
 
 import undula
 from undula import UndulaError
-from undula.arrays import point_at
+from undula.arrays import batch_of_one, point_at
 from undula.cosmology.background import Cosmology
-from undula.plugins.linear_power import camb_arguments
+from undula.emulator.flux_emulator import ANY_SHAPE_EMULATOR, FluxEmulator
+from undula.features.table import NEEDED_HMPC
+from undula.features.wdm import WarmDarkMatter
+from undula.plugins.linear_power import (
+    FITTED_HMPC,
+    InCosmology,
+    camb_arguments,
+    linear_power,
+    matched,
+)
+from undula.plugins.parameters import cobaya_name
 from undula.workflows.analysis import Analysis
 
 pytestmark = pytest.mark.usefixtures("boera")
 
 FOREST, THEORY = "undula.plugins.Forest", "undula.plugins.Primordial"
-RUNNING = 0.02
+RUNNING = 0.003
 PLAIN = {"theory": {"camb": None}, "params": camb_arguments(Cosmology())}
 FREE = {"prior": {"min": -1, "max": 1}}
-
-
-def running(k_mpc):
-    return np.expm1(RUNNING / 2 * np.log(k_mpc / 0.05) ** 2)
 
 
 def shelf(k_hmpc, height):
@@ -75,33 +81,52 @@ def test_the_runs_tilt_and_amplitude_come_without_plancks_priors(build, sampled,
     assert model.logpost(far) == -np.inf
 
 
-class TestLinearPower:
-    @pytest.fixture(scope="class")
-    def log_likelihood(self, build, gas):
-        start = PLAIN["params"] | {"nrun": 0}
-        model = build(PLAIN, forest(), {"params": dict.fromkeys(start, FREE)})
-        return lambda **changes: model.loglike(
-            {name: (sampled_gas(gas) | start | changes)[name] for name in model.prior.params}
-        )[0]
-
-    def test_in_the_emulators_cosmology_it_is_undulas(self, log_likelihood, gas):
-        expected = own_plain(gas | {"n_s": 0.955, "A_s": 2.2e-9})
-        assert log_likelihood(ns=0.955, As=2.2e-9) == pytest.approx(expected, abs=0.01)
-
-    def test_a_running_is_the_same_as_the_feature_of_that_shape(self, log_likelihood, gas):
-        feature = {"model": running, "returns": "primordial_change"}
-        expected, plain = own(config(feature), gas), own_plain(gas)
-        # The emulator takes the two through different inputs, so they agree only as it is right.
-        assert log_likelihood(nrun=RUNNING) == pytest.approx(
-            expected, abs=abs(expected - plain) / 2
-        )
-
-    def test_a_cosmology_beyond_the_emulator_has_zero_posterior(self, log_likelihood):
-        assert log_likelihood(As=1e-7) == -np.inf
+@pytest.fixture(scope="module")
+def in_camb(build, gas):
+    """Call with changes to the emulator's cosmology, for the forest's ln L."""
+    start = PLAIN["params"] | {"nrun": 0}
+    model = build(PLAIN, forest(), {"params": dict.fromkeys(start, FREE)})
+    start |= {cobaya_name(name): x for name, x in gas.items()}
+    return lambda **changes: model.loglike([(start | changes)[p] for p in model.prior.params])[0]
 
 
-def sampled_gas(gas):
-    return {name.replace(".", "p"): x for name, x in gas.items()}
+def test_in_the_emulators_cosmology_the_linear_power_changes_nothing(in_camb, gas):
+    expected = own_plain(gas | {"n_s": 0.955, "A_s": 2.2e-9})
+    assert in_camb(ns=0.955, As=2.2e-9) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_running_is_a_tilt_an_amplitude_and_a_curved_remainder(in_camb, gas):
+    start = Cosmology()
+    x = np.log(np.geomspace(*FITTED_HMPC, 200) * start.h / 0.05)
+    tilt, amplitude = np.polyfit(x, RUNNING / 2 * x**2, 1)
+
+    def remainder(k_hmpc):
+        x = np.log(np.clip(k_hmpc, *NEEDED_HMPC) * start.h / 0.05)
+        return np.exp(RUNNING / 2 * x**2 - tilt * x - amplitude)
+
+    values = gas | {"n_s": start.n_s + tilt, "A_s": start.A_s * np.exp(amplitude)}
+    expected = own(config({"model": remainder, "returns": "power_ratio"}), values)
+    assert in_camb(nrun=RUNNING) == pytest.approx(expected, abs=0.01)
+    assert abs(expected - own_plain(gas)) > 0.03
+
+
+def test_an_amplitude_beyond_the_emulators_own_enters_as_a_shape(in_camb, gas):
+    highest = FluxEmulator.load(ANY_SHAPE_EMULATOR).domains[0].box["A_s"][1]
+    flat = {"model": lambda k_hmpc: 1.05 + 0 * k_hmpc, "returns": "power_ratio"}
+    expected = own(config(flat), gas | {"A_s": highest})
+    assert in_camb(As=1.05 * highest) == pytest.approx(expected, abs=0.01)
+    assert in_camb(As=1e-6) == -np.inf
+
+
+def test_only_the_power_in_velocity_units_matters():
+    k_mpc, power, hubble = linear_power(Cosmology())
+    point = matched(1.1 * k_mpc, power / 1.1**3, 1.1 * hubble, {"n_s": (0, 2), "A_s": (0, 1)})
+    assert point["A_s"] / Cosmology().A_s == pytest.approx(1)
+    assert point["n_s"] == pytest.approx(Cosmology().n_s)
+    feature, k_hmpc = WarmDarkMatter(), np.geomspace(1, 50, 9)
+    point |= batch_of_one({"m_kev": 3, "f": 1})
+    seen = InCosmology(feature=feature).mean_power_ratio(k_hmpc, point)
+    assert seen == pytest.approx(feature.power_ratio(1.1 * k_hmpc, point))
 
 
 def test_a_feature_in_camb_is_counted_once(build, sampled, gas):

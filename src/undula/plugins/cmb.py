@@ -61,12 +61,8 @@ class Cmb(Likelihood):
             raise UndulaError("list all the CMB's probes in one undula.plugins.Cmb")
         classes = [type(each).get_qualified_class_name() for each in model.likelihood.values()]
         refuse_repeated_data(self._entries, classes)
-        if self.marginalise_background and (code := run.boltzmann_code(model)):
-            varied = run.varied_inputs(model, code) - {"ns", "n_s", "r"}
-            if varied:
-                raise UndulaError(
-                    f"the run varies {', '.join(sorted(varied))}: drop marginalise_background"
-                )
+        if self.marginalise_background:
+            self._refuse_varied_background(model)
 
     def logp(self, **values: Any) -> float:
         cls = self.provider.get_Cl(ell_factor=True)
@@ -75,3 +71,13 @@ class Cmb(Likelihood):
             return -np.inf
         spectra = calibrated(spectra, values[_CALIBRATION])
         return -sum(part.chi2(spectra) for part in self._measurements) / 2
+
+    def _refuse_varied_background(self, model: Any) -> None:
+        """It would be both sampled and marginalised."""
+        varied = run.varied(model) & {"As", _CALIBRATION}
+        if code := run.boltzmann_code(model):
+            varied |= run.varied_inputs(model, code) - {"ns", "n_s", "r"}
+        if varied:
+            raise UndulaError(
+                f"the run varies {', '.join(sorted(varied))}: drop marginalise_background"
+            )

@@ -20,7 +20,7 @@ from undula.plugins.linear_power import K_MAX_MPC, REDSHIFT, SPECIES, InCosmolog
 from undula.plugins.options import read_feature, read_probes
 from undula.plugins.parameters import DARK_RADIATION, cobaya_name, point_of
 from undula.plugins.primordial import Primordial
-from undula.plugins.priors import blocks, gas_block
+from undula.plugins.priors import forest_blocks
 from undula.probes.forest.likelihood import ForestProbe
 from undula.probes.forest.options import ForestOptions
 
@@ -49,9 +49,7 @@ class Forest(Likelihood):
         options = defaults | dict(input_options or {})
         feature, priors = read_feature(options["feature"]), options["priors"] or {}
         entry, probe = _build(options["probes"], feature, options["linear_power"])
-        added = blocks(feature, [probe], priors)
-        added["prior"] |= gas_block(entry, probe, priors)
-        return defaults | added
+        return defaults | forest_blocks(entry, probe, feature, priors)
 
     def initialize(self) -> None:
         self._feature = read_feature(self.feature)
@@ -148,8 +146,8 @@ class Forest(Likelihood):
         feature = self._feature
         if self._theory and self._theory.primordial != feature:
             raise UndulaError(
-                f"give {self.get_name()} the same `feature` as {self._theory.get_name()}: "
-                f"it has {feature.name}, and the theory {self._theory.primordial.name}"
+                f"give {self.get_name()} the same `feature` as {self._theory.get_name()}, "
+                f"which has {self._theory.primordial.model_dump()}"
             )
         primordial = isinstance(feature, PrimordialFeature) and feature != Featureless()
         if primordial and code and not self._theory:

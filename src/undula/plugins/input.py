@@ -104,7 +104,8 @@ def _official(probes: list[CmbOptions]) -> dict[str, None]:
 
 def _cosmology(model: Model, names: Mapping[str, str], own: list[str]) -> dict[str, Any]:
     """What the analysis does not sample is at the CMB's baseline."""
-    labels, block = {each.name: each.label for each in model.parameters}, {}
+    labels = {each.name: each.label for each in model.parameters}
+    block: dict[str, Any] = {}
     for name, theirs in names.items():
         if name == "n_s" and isinstance(model.feature, InflationaryFeature):
             continue

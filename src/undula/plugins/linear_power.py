@@ -24,9 +24,11 @@ SPECIES = ("delta_nonu", "delta_nonu")
 """Gas and dark matter: neutrinos do not cluster on these scales."""
 
 STRETCH, REMAINDER = "cosmology stretch", "cosmology remainder"
-_K_HMPC = np.geomspace(*NEEDED_HMPC, 60)
-# Where the flux power is most sensitive.
-_FITTED = (_K_HMPC > 1) & (_K_HMPC < 15)
+FITTED_HMPC = (1.0, 15.0)
+"""Where n_s and A_s are matched: the flux power is most sensitive there."""
+
+_K_HMPC = np.geomspace(*NEEDED_HMPC, 400)
+_FITTED = (FITTED_HMPC[0] <= _K_HMPC) & (FITTED_HMPC[1] >= _K_HMPC)
 _EMULATED = Cosmology()
 
 

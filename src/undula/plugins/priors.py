@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from undula.arrays import batch_of_one
+from undula.arrays import batch_of_one, select
 from undula.emulator.inputs import COSMOLOGY
 from undula.errors import UndulaError
 from undula.features.base import Feature
@@ -20,7 +20,7 @@ from undula.features.registry import parse_feature
 from undula.features.sound_speed.prior import SLOW_ROLL, MaximumEntropy
 from undula.plugins.featureless import Featureless
 from undula.plugins.parameters import cobaya_name, params_block, point_of
-from undula.priors.distributions import Distribution, LogUniform
+from undula.priors.distributions import LogUniform
 from undula.priors.joint import Independent
 from undula.priors.options import PriorOptions, as_distributions
 from undula.priors.parameters import Parameter
@@ -31,7 +31,7 @@ from undula.probes.forest.priors import Nuisances
 from undula.probes.model import Model
 
 FEATURE_PRIOR, GAS_PRIOR = "undula_feature", "undula_gas"
-_DRAWS = 100_000
+_DRAWS, _FEWEST_PHYSICAL = 100_000, 10
 
 
 def blocks(feature: Feature, probes: list[Probe], priors: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,18 +44,27 @@ def blocks(feature: Feature, probes: list[Probe], priors: Mapping[str, Any]) -> 
     return {"params": params_block(model.parameters, shapes), "prior": prior}
 
 
-def gas_block(
-    options: ForestOptions, probe: ForestProbe, priors: Mapping[str, Any]
-) -> dict[str, str]:
-    """The hulls and the largest jumps, over the share of the gas's own priors that meets them."""
-    shapes = _model(probe.feature, [probe], priors).distributions
-    names = [each.name for each in probe.parameters]
-    share = _physical_share(probe.nuisances, {name: shapes[name] for name in names})
+def forest_blocks(
+    options: ForestOptions, probe: ForestProbe, feature: Feature, priors: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The same with the hulls and largest jumps, over the share of the gas's priors within them."""
+    added, shapes = blocks(feature, [probe], priors), _model(feature, [probe], priors).distributions
+    own = Independent({each.name: shapes[each.name] for each in probe.parameters})
+    draws = own.sample(np.random.default_rng(0), _DRAWS)
+    physical = probe.nuisances.is_physical(draws)
+    if physical.sum() < _FEWEST_PHYSICAL:
+        raise UndulaError("the priors on the gas leave almost none of the emulator's range")
     forest = {
         "options": options.model_dump(mode="json", exclude_defaults=True),
         "feature": probe.emulator.provenance["feature"],
     }
-    return {GAS_PRIOR: f"{_call('gas', forest, map(cobaya_name, names))} + {abs(log(share)):.3f}"}
+    call = _call("gas", forest, map(cobaya_name, draws))
+    added["prior"][GAS_PRIOR] = f"{call} + {abs(log(physical.mean())):.3f}"
+    # The constraints are convex, so chains that start near the middle start within them.
+    for name, values in select(draws, physical).items():
+        if "prior" in (entry := added["params"][cobaya_name(name)]):
+            entry["ref"] = [float(f"{x:.3g}") for x in (values.mean(), values.std() / 2)]
+    return added
 
 
 def sound_speed(feature: str, **values: float) -> float:
@@ -91,13 +100,6 @@ def _model(feature: Feature, probes: list[Probe], priors: Mapping[str, Any]) -> 
 def _one_dimensional(joint: MaximumEntropy) -> Independent:
     nodes = {name: LogUniform(*ends) for name, ends in joint.nodes.bounds.items()}
     return Independent({**nodes, **SLOW_ROLL.distributions})
-
-
-def _physical_share(nuisances: Nuisances, shapes: Mapping[str, Distribution]) -> float:
-    draws = Independent(shapes).sample(np.random.default_rng(0), _DRAWS)
-    if not (share := float(nuisances.is_physical(draws).mean())):
-        raise UndulaError("the priors on the gas leave almost none of the emulator's range")
-    return share
 
 
 @cache

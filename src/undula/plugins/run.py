@@ -25,9 +25,14 @@ def boltzmann_code(model: Any) -> Any:
     return next((each for each in model.theory.values() if isinstance(each, BoltzmannBase)), None)
 
 
+def varied(model: Any) -> set[str]:
+    """The sampled parameters, and those that are functions of them."""
+    dependence = model.parameterization.sampled_input_dependence()
+    return set(dependence).union(*dependence.values())
+
+
 def varied_inputs(model: Any, component: Any) -> set[str]:
-    """Those of its inputs that are sampled, or are functions of sampled parameters."""
-    return _varied(model).intersection(component.get_attr_list_with_helpers("input_params"))
+    return varied(model).intersection(component.get_attr_list_with_helpers("input_params"))
 
 
 def refuse_shared_names(model: Any, feature: Feature) -> None:
@@ -68,16 +73,11 @@ def passing(draws: list[Points], check: Callable[[Points], object]) -> list[Poin
     return passed
 
 
-def _varied(model: Any) -> set[str]:
-    dependence = model.parameterization.sampled_input_dependence()
-    return set(dependence).union(*dependence.values())
-
-
 def _allowed_draws(model: Any, feature: Feature) -> Iterator[Points]:
     rng, joint = np.random.default_rng(0), model.prior.external.get(FEATURE_PRIOR)
-    varied = _varied(model)
-    size = _MOST_DRAWS if varied.intersection(each.name for each in feature.parameters) else 1
-    rows = model.prior.sample(size, ignore_external=True, random_state=rng) if varied else [[]]
+    free = varied(model)
+    size = _MOST_DRAWS if free.intersection(each.name for each in feature.parameters) else 1
+    rows = model.prior.sample(size, ignore_external=True, random_state=rng) if free else [[]]
     for row in rows:
         values = model.parameterization.to_input(row)
         point = point_of(feature.parameters, values)
