@@ -25,7 +25,7 @@ def case(synthetic_suite):
     sizes, groups = encoding.trend_prior(training)
     moments = fitting.moments(training, np.ones(RUNS, bool))
     seen = bound.Observations(encoding(training), moments, groups)
-    network = initial_weights(rng, 3)
+    network = initial_weights(rng, 3, 7)
     positions = latent(network, seen.inputs)
     kernel = fitting.initial_kernel(positions, sizes, fitting.Recipe(inducing_points=ROWS), rng)
     kernel["inducing"] = positions

@@ -14,7 +14,7 @@ def test_gate_is_equation_8():
 
 def test_film_is_the_identity_only_without_a_dao(rng):
     weights = {
-        name: rng.normal(size=w.shape) for name, w in network.initial_weights(rng, 3).items()
+        name: rng.normal(size=w.shape) for name, w in network.initial_weights(rng, 3, 7).items()
     }
     features = rng.normal(size=(2, 8))
     modulated = network.film(weights, features, np.array([[0.0], [0.3]]))
@@ -23,7 +23,7 @@ def test_film_is_the_identity_only_without_a_dao(rng):
 
 
 def test_layers_have_the_papers_widths(rng):
-    weights = network.initial_weights(rng, 3)
+    weights = network.initial_weights(rng, 3, 7)
     shapes = [weights[name].shape for name in ("feature_1", "feature_2", "setting", "merge")]
     assert shapes == [(3, 16), (16, 8), (7, 16), (24, 10)]
 

@@ -40,6 +40,11 @@ def test_any_way_of_saving_reads_alike(
     assert table.names == ["z", "k", "p1d"]
 
 
+def test_a_column_of_notes_is_no_fault_unless_it_is_read(read):
+    table = read("z,note,k,\n4.2,checked twice,0.1,\n4.6,,0.2,\n")
+    assert table.names == ["z", "note", "k"] and table.column(2).tolist() == [0.1, 0.2]
+
+
 def test_quotes_fortran_exponents_and_class_headings(read):
     assert read('"a","b"\n"1,5","2D-1"\n').rows.tolist() == [[1.5, 0.2]]
     table = read("# P(k)\n#    1:k (h/Mpc)     2:P (Mpc/h)^3  \n  1 2 # first\n# the end\n")
@@ -53,10 +58,11 @@ def test_quotes_fortran_exponents_and_class_headings(read):
         ("a,b,c\n1,2,3\n4,5\n", "line 3: 2 columns"),
         ("a,b,c\n1,,3\n4,5,6\n", "line 2: '' is not a number"),
         ("a,b,c\nnan,2,3\n4,5,6\n", "line 2: 'nan' is not a number"),
+        ("a,b\n1,2\n#DIV/0!,3\n", "line 3: 'NaN' is not a number"),
         ("1;2\n1.234,5;3\n", "line 2: '1.234,5' is not a number"),
         ("1 2\n3 4\nTotal 6\n", "line 3: 'Total' is not a number"),
     ],
 )
 def test_no_row_is_lost_in_silence(read, text, message):
     with pytest.raises(UndulaError, match=message):
-        read(text)
+        _ = read(text).rows

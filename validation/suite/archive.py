@@ -54,7 +54,9 @@ def batches():
 def save(folder):
     known = {name for batch in batches() for (name, _), _ in batch}
     paths = (
-        path for path in sorted((folder / ledger.RUNS).glob("[0-9a-f]*.json")) if path.name not in known
+        path
+        for path in sorted((folder / ledger.RUNS).glob("[0-9a-f]*.json"))
+        if path.name not in known
     )
     results = {path.name: json.loads(path.read_bytes()) for path in paths}
     if results:

@@ -106,7 +106,7 @@ def fit_process(
 def _start(encoding: Encoding, inputs: Inputs, trend_sizes: Array, recipe: Recipe) -> Any:
     rng = np.random.default_rng(recipe.seed)
     if encoding.feature:
-        network = initial_weights(rng, len(encoding.feature.parameters))
+        network = initial_weights(rng, len(encoding.feature.parameters), inputs.setting.shape[1])
     else:
         network = initial_projection(inputs.shape.shape[1])
     kernel = initial_kernel(latent(network, inputs), trend_sizes, recipe, rng)

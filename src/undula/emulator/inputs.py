@@ -7,10 +7,12 @@ import numpy as np
 
 from undula.arrays import Array, Points
 from undula.emulator.bands import band_powers
+from undula.emulator.shapes import with_primordial
 from undula.features.base import Feature, LateFeature
 
 COSMOLOGY = ("n_s", "A_s", "xi")
-_SETTING = 7  # those three, the thermal state and the mean flux
+TIMING = "timing"
+"""How much earlier reionization was than is usual for the thermal state, in redshift."""
 _LARGE, _MEDIUM, _SMALL = 0.2, 0.05, 0.02
 
 
@@ -58,6 +60,7 @@ def natural_coordinates(feature: Feature | None, points: Points) -> Array:
             points["gamma_gas"],
             np.sqrt(points["u0"]),
             np.log(points["tau_eff"]),
+            points.get(TIMING, np.zeros(len(points["T0"]))),
         ]
     )
 
@@ -67,6 +70,7 @@ class Encoding:
     """`center` and `spread` standardise the natural coordinates.
 
     A point may name its `fidelity`, from 1 to `cheaper`. Otherwise it has the best, 0.
+    The last coordinate, the timing, is left out if the suite does not vary it.
     """
 
     feature: LateFeature | None
@@ -77,38 +81,47 @@ class Encoding:
     @classmethod
     def of(cls, feature: LateFeature | None, points: Points) -> Self:
         natural = natural_coordinates(feature, points)
+        natural = natural if natural[:, -1].any() else natural[:, :-1]
         return cls(feature, natural.mean(0), natural.std(0), int(np.max(points.get("fidelity", 0))))
 
     def standard(self, points: Points) -> Array:
-        return (natural_coordinates(self.feature, points) - self.center) / self.spread
+        natural = natural_coordinates(self.feature, points)[:, : len(self.center)]
+        return (natural - self.center) / self.spread
 
     def bands(self, points: Points) -> Array:
-        return band_powers(self.feature, points) if self.feature else points["bands"][:, 1:]
+        if self.feature:
+            return band_powers(self.feature, points)
+        return with_primordial(points["bands"], points["n_s"], points["A_s"])[:, 1:]
 
     def __call__(self, points: Points) -> Inputs:
-        standard, bands = self.standard(points), self.bands(points)
-        shape, setting = standard[:, :-_SETTING], standard[:, -_SETTING:]
+        shape, setting, bands = self._parts(points)
         groups = self._trend_groups(points, setting, bands)
         return Inputs(
             f=points["f"][:, None] if self.feature else shape,
             shape=shape if self.feature else bands,
-            setting=setting,
+            setting=setting if self.feature else setting[:, len(COSMOLOGY) :],
             trend=np.hstack([terms for _, terms in groups]),
             strength=np.sqrt(np.square(bands).mean(axis=1)),
         )
 
     def trend_prior(self, points: Points) -> tuple[Array, Array]:
         """The expected size of each group's coefficients, and the group of each term."""
-        setting = self.standard(points)[:, -_SETTING:]
-        groups = self._trend_groups(points, setting, self.bands(points))
+        groups = self._trend_groups(points, *self._parts(points)[1:])
         widths = [terms.shape[1] for _, terms in groups]
         return np.array([size for size, _ in groups]), np.repeat(np.arange(len(groups)), widths)
+
+    def _parts(self, points: Points) -> tuple[Array, Array, Array]:
+        own = len(self.feature.parameters) - 1 if self.feature else 0
+        standard = self.standard(points)
+        return standard[:, :own], standard[:, own:], self.bands(points)
 
     def _trend_groups(
         self, points: Points, setting: Array, bands: Array
     ) -> list[tuple[float, Array]]:
         """A quadratic in the band powers and the setting, and each cheaper fidelity's offset."""
-        cosmology, thermal, tau = setting[:, :3], setting[:, 3:6], setting[:, 6:]
+        # For any shape, n_s and A_s are part of the bands.
+        cosmology = setting[:, :3] if self.feature else setting[:, 2:3]
+        thermal, tau = np.hstack([setting[:, 3:6], setting[:, 7:]]), setting[:, 6:7]
         one = np.ones_like(tau)
         groups = [
             (_LARGE, np.hstack([one, tau, thermal])),

@@ -20,7 +20,7 @@ _INITIAL_BIAS = 1.0
 
 
 def latent(weights: Weights, inputs: Inputs) -> Array:
-    """A dimension for each input, so ten for a DAO. At f = 0 the feature's shape has no effect."""
+    """A dimension for each input, so eleven for a DAO. At f = 0 the feature's shape has no effect."""
     xp = inputs.f.__array_namespace__()
     if "projection" in weights:
         return xp.concat([inputs.shape @ weights["projection"], inputs.setting], axis=1)
@@ -41,12 +41,12 @@ def film(weights: Weights, features: Array, f: Array) -> Array:
     return (1 + hidden @ weights["film_scale"]) * features + hidden @ weights["film_shift"]
 
 
-def initial_weights(rng: np.random.Generator, feature_parameters: int) -> Weights:
+def initial_weights(rng: np.random.Generator, feature_parameters: int, settings: int) -> Weights:
     """A network that passes each input to a latent dimension of its own, almost linearly.
 
     Training then starts from an ordinary GP, and bends its space only where the suite insists.
     """
-    passed = [*range(feature_parameters), *range(8, 15)]
+    passed = [*range(feature_parameters), *range(8, 8 + settings)]
     merge = np.zeros((8 + 16, len(passed)))
     merge[passed, range(len(passed))] = 1
     first = np.eye(feature_parameters, 16) * 0.5
@@ -54,7 +54,7 @@ def initial_weights(rng: np.random.Generator, feature_parameters: int) -> Weight
     weights = {
         "feature_1": first,
         "feature_2": np.eye(16, 8),
-        "setting": np.eye(7, 16),
+        "setting": np.eye(settings, 16),
         "merge": merge,
     }
     for name, matrix in list(weights.items()):

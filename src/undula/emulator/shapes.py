@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from undula.arrays import Array, Points
+from undula.cosmology.background import Cosmology
+from undula.cosmology.cmb import PIVOT_MPC
 from undula.errors import UndulaError
 from undula.features.base import Feature
 
@@ -49,12 +51,25 @@ def to_bands(ratio: Array) -> Array:
     return np.log1p((ratio - 1) @ _WINDOWS / (1 + _FLOOR))
 
 
+def with_primordial(bands: Array, n_s: Array, A_s: Array) -> Array:
+    """The bands of the ratio to the baseline's ΛCDM, so that a tilt is a shape like any other."""
+    plain = Cosmology()
+    k_over_pivot = np.append(_SMALLEST_IN_BOX_HMPC / 2, _CENTERS_HMPC) * plain.h / PIVOT_MPC
+    change = A_s[:, None] / plain.A_s * np.exp(np.outer(n_s - plain.n_s, np.log(k_over_pivot)))
+    return np.log(change * np.exp(bands) + (1 - change) * _FLOOR / (1 + _FLOOR))
+
+
 def bands_of(feature: Feature, points: Points) -> Array:
     ratio = feature.mean_power_ratio(K_HMPC, points)
     if ratio.min() < 0:
         where = K_HMPC[ratio.min(axis=0).argmin()]
         raise UndulaError(f"{feature.name} gives a negative power at {where:.3g} h/Mpc")
     return to_bands(ratio)
+
+
+def is_mild(bands: Array) -> Array:
+    """Up to 15 h/Mpc, the linear power is nowhere more than halved or doubled."""
+    return np.abs(bands[:, 1:][:, _CENTERS_HMPC < 15]).max(axis=1) < np.log(2)
 
 
 def refuse_aliased(feature: Feature, points: Points) -> None:

@@ -7,13 +7,14 @@ from typing import Protocol
 import numpy as np
 
 from undula import progress
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, select
+from undula.emulator import timing
 from undula.emulator.domain import THERMAL, Domain
 from undula.emulator.fitting import Recipe, fit_process
 from undula.emulator.flux_emulator import FluxEmulator
-from undula.emulator.inputs import COSMOLOGY, input_names
+from undula.emulator.inputs import COSMOLOGY, TIMING, input_names
 from undula.emulator.process import Process
-from undula.emulator.shapes import ShapeDomain, to_bands
+from undula.emulator.shapes import ShapeDomain, is_mild, to_bands
 from undula.emulator.training_set import MAIN_REDSHIFTS, TrainingSet
 from undula.errors import UndulaError
 from undula.features.base import LateFeature
@@ -59,14 +60,15 @@ def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
     suite = trained_on(suite, recipe)
     held_out = cross_validate(suite, recipe)
     everything = np.ones(len(held_out.fold), dtype=bool)
+    processes = tuple(fit_processes(suite, everything, recipe))
     return FluxEmulator(
         redshifts=np.asarray(suite.redshifts),
         k_skm=suite.k_skm,
-        processes=tuple(fit_processes(suite, everything, recipe)),
+        processes=processes,
         domains=tuple(_domain(suite, i) for i in range(len(suite.redshifts))),
         shapes=None if suite.feature else ShapeDomain(to_bands(suite.linear_ratio)),
         error_covariance=error_covariance(suite, held_out, everything),
-        residual_covariance=suite.residual_covariance,
+        residual_covariance=suite.residual_covariance + timing_covariance(suite, processes),
         provenance={
             "feature": suite.feature and suite.feature.model_dump(mode="json"),
             "training_set": suite.checksum,
@@ -96,16 +98,31 @@ def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit | None = None) -
         for done, number in enumerate(numbers):
             report(done / len(numbers))
             out = fold == number
+            rows = np.repeat(out, suite.tau_eff.shape[2])
             predictors: Sequence[Predictor] = (
                 [fit(*_task(suite, i), ~out, recipe) for i in levels]
                 if fit
                 else fit_processes(suite, ~out, recipe)
             )
             for i, predictor in enumerate(predictors):
-                mean, spread = predictor.predict(spectra_inputs(suite.only(out), i))
+                mean, spread = predictor.predict(select(spectra_inputs(suite, i), rows))
                 log_power[out, i] = mean.reshape(log_power[out, i].shape)
                 deviation[out, i] = spread.reshape(deviation[out, i].shape)
     return HeldOut(fold, log_power, deviation)
+
+
+def timing_covariance(suite: TrainingSet, processes: Sequence[Process]) -> Array:
+    """A fit has no parameter for the timing, so its effect on ln P joins the errors."""
+    middle = suite.tau_eff.shape[2] // 2
+    effects = []
+    for i, process in enumerate(processes):
+        points = select(spectra_inputs(suite, i), slice(middle, None, suite.tau_eff.shape[2]))
+        usual = points | {TIMING: 0 * points[TIMING]}
+        effects.append(process.predict(points)[0] - process.predict(usual)[0])
+    samples = np.stack(effects, axis=1)
+    mild = is_mild(to_bands(suite.linear_ratio))
+    samples = samples[mild] if mild.any() else samples
+    return np.tensordot(samples, samples, axes=(0, 0)) / len(samples)
 
 
 def by_family(suite: TrainingSet) -> bool:
@@ -127,7 +144,7 @@ def spectra_inputs(suite: TrainingSet, i: int) -> dict[str, Array]:
     known = suite.design | {"bands": to_bands(suite.linear_ratio)}
     shared = {name: known[name] for name in input_names(suite.feature)}
     shared |= dict(zip(THERMAL, suite.thermal_states[:, i].T, strict=True))
-    shared["fidelity"] = suite.fidelity
+    shared |= {"fidelity": suite.fidelity, TIMING: timing.of(suite, i)}
     rows = {name: np.repeat(x, suite.tau_eff.shape[2], axis=0) for name, x in shared.items()}
     return rows | {"tau_eff": suite.tau_eff[:, i].ravel()}
 

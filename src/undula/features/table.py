@@ -123,7 +123,7 @@ class Table(LateFeature):
             )
 
     def _columns(self, table: NumberTable) -> tuple[Array, Array]:
-        width = table.rows.shape[1]
+        width = table.width
         if width > 2 and not (self.column and self.holds):
             raise UndulaError(
                 f"{table.path} has {width} columns: say which to take with `column`, and with "
@@ -131,7 +131,8 @@ class Table(LateFeature):
             )
         if not 2 <= (column := self.column or 2) <= width:
             raise UndulaError(f"column must be from 2 to {width}, for {table.path}")
-        k, values = table.rows[np.argsort(table.rows[:, 0])][:, [0, column - 1]].T
+        k, values = table.column(0), table.column(column - 1)
+        k, values = np.sort(k), values[np.argsort(k)]
         if len(k) < 4 or k[0] <= 0 or np.any(np.diff(k) == 0):
             raise UndulaError(f"{table.path} needs four or more rows, each with its own positive k")
         if self.holds != "transfer" and values.min() < 0:

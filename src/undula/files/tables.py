@@ -14,19 +14,29 @@ from undula.errors import UndulaError
 
 _SEPARATORS = ";\t|,"
 _COMMENT = re.compile(r"\s*[#%!]+\s*")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eEdD][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eEdD][+-]?\d+)?", re.ASCII)
+_FAILED_NUMBER = re.compile(r"[+-]?(nan|inf|infinity|n/?a)", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 # Between headings that hold spaces: "k [s/km]  P [km/s]", and CLASS's "1:k (h/Mpc)  2:P".
 _BETWEEN_HEADINGS = re.compile(r"\s+(?![\s(\[])")
 
 
 @dataclass(frozen=True)
 class NumberTable:
-    """`headings` is empty if there are none. `preamble` is all the text above the numbers."""
+    """`preamble` is all the text above the numbers, and `lines` the number of each row's line.
+
+    `headings` is empty if there are none. A column may hold text, as long as nobody reads it.
+    """
 
     path: Path
     preamble: str
     headings: Sequence[str]
-    rows: Array
+    lines: Sequence[int]
+    cells: Sequence[Sequence[str]]
+
+    @property
+    def width(self) -> int:
+        return len(self.cells)
 
     @property
     def names(self) -> list[str]:
@@ -34,28 +44,46 @@ class NumberTable:
         bare = (re.sub(r"^\d+:|\s+[(\[].*|\[.*", "", each) for each in self.headings)
         return [re.sub(r"[\W_]", "", each).lower() for each in bare]
 
+    @property
+    def rows(self) -> Array:
+        return np.column_stack([self.column(i) for i in range(self.width)])
+
+    def column(self, index: int) -> Array:
+        for line, cell in zip(self.lines, self.cells[index], strict=True):
+            if not (_NUMBER.fullmatch(cell) and np.isfinite(_value(cell))):
+                raise UndulaError(f"{self.path}, line {line}: {cell!r} is not a number")
+        return np.array([_value(cell) for cell in self.cells[index]])
+
 
 def read_table(path: Path) -> NumberTable:
     """A title, comments and blank rows are passed over. Any other row must be whole."""
-    lines = _text(path).replace("−", "-").splitlines()
-    rows: list[list[float]] = []
+    # Such an error would otherwise pass for a comment, and take its row with it.
+    text = _SPREADSHEET_ERROR.sub("NaN", _text(path)).replace("−", "-")
+    rows: dict[int, list[str]] = {}
     above: list[str] = []
-    for number, line in enumerate(lines, 1):
-        cells = _cells(line.partition("#")[0])
-        if not re.search(r"\w", line) or (rows and _COMMENT.match(line)):
-            continue
-        if not rows and not _starts_the_numbers(cells):
+    for number, line in enumerate(text.splitlines(), 1):
+        cells = [] if _COMMENT.match(line) else _cells(line.partition("#")[0])
+        if re.search(r"\w", "".join(cells)) and (rows or _starts_the_numbers(cells)):
+            rows[number] = cells
+        elif re.search(r"\w", line) and not rows:
             above.append(line)
-            continue
-        if rows and len(cells) != len(rows[0]):
-            raise UndulaError(
-                f"{path}, line {number}: {len(cells)} columns, where those above have "
-                f"{len(rows[0])}. If it is a note, start it with #"
-            )
-        rows.append([_number(cell, f"{path}, line {number}") for cell in cells])
     if not rows:
         raise UndulaError(f"{path} holds no rows of numbers")
-    return NumberTable(path, "\n".join(above), _headings(above, len(rows[0])), np.array(rows))
+    width = len(next(iter(rows.values())))
+    for number in (number for number, cells in rows.items() if len(cells) != width):
+        raise UndulaError(
+            f"{path}, line {number}: {len(rows[number])} columns, where line {min(rows)} has "
+            f"{width}. If one of them is a note, start it with #"
+        )
+    headings, columns = _headings(above, width), list(zip(*rows.values(), strict=True))
+    used = [i for i in range(width) if any(columns[i])]
+    return NumberTable(
+        path,
+        "\n".join(above),
+        [headings[i] for i in used if headings],
+        list(rows),
+        [columns[i] for i in used],
+    )
 
 
 def _text(path: Path) -> str:
@@ -70,20 +98,18 @@ def _cells(line: str) -> list[str]:
     separator = next((each for each in _SEPARATORS if each in line), None)
     if separator is None or (separator == "," and re.search(r"\d\s+[+-]?\d+,\d", line)):
         return line.split()
-    cells = next(csv.reader([line.strip(f"{separator} ")], delimiter=separator), [])
-    return [cell.strip().strip('"') for cell in cells]
+    return [cell.strip().strip('"') for cell in next(csv.reader([line], delimiter=separator))]
 
 
 def _starts_the_numbers(cells: Sequence[str]) -> bool:
-    """A row with one bad cell counts, so that it is an error and is not lost as a title."""
-    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    return sum(numbers) >= max(len(cells) - 1, 2) or (len(cells) == 2 and numbers[0])
+    """A row with a bad cell counts, so that it is an error and is not lost as a title."""
+    filled = [cell for cell in cells if cell]
+    numbers = [bool(_NUMBER.fullmatch(cell) or _FAILED_NUMBER.fullmatch(cell)) for cell in filled]
+    return sum(numbers) >= max(len(filled) / 2, 2) or (len(cells) == 2 and numbers[0])
 
 
-def _number(cell: str, where: str) -> float:
-    if not _NUMBER.fullmatch(cell):
-        raise UndulaError(f"{where}: {cell!r} is not a number")
-    return float(re.sub("[dD]", "e", cell).replace(",", "."))
+def _value(cell: str) -> float:
+    return float(cell.lower().replace("d", "e").replace(",", "."))
 
 
 def _headings(above: Sequence[str], columns: int) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from undula.arrays import Array
-from undula.emulator.shapes import to_bands
+from undula.emulator.shapes import is_mild, to_bands
 from undula.emulator.training import HeldOut, error_covariance
 from undula.emulator.training_set import TrainingSet
 from undula.probes.forest.binning import Binning
@@ -15,7 +15,6 @@ from undula.probes.forest.measurement import RedshiftBin
 
 _WEAK_DAO_F = 0.3
 _HIGH_K_SKM = 0.11
-_UP_TO_15_HMPC = slice(1, 9)
 
 
 @dataclass(frozen=True)
@@ -112,11 +111,6 @@ def _groups(suite: TrainingSet) -> dict[str, Array]:
     mild = is_mild(to_bands(suite.linear_ratio))
     families = {name: mild & (suite.family == i) for i, name in enumerate(suite.families)}
     return {"all": everything, "mild": mild} | families
-
-
-def is_mild(bands: Array) -> Array:
-    """Up to 15 h/Mpc, the linear power is nowhere more than halved or doubled."""
-    return np.abs(bands[:, _UP_TO_15_HMPC]).max(axis=1) < np.log(2)
 
 
 def rms(values: Array) -> float:

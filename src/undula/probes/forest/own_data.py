@@ -56,9 +56,8 @@ def as_tables(data: Measurement) -> tuple[str, str]:
 
 
 def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
-    width = table.rows.shape[1]
-    if names and len(names) != width:
-        raise UndulaError(f"`columns` names {len(names)}, and {table.path} has {width}")
+    if names and len(names) != table.width:
+        raise UndulaError(f"`columns` names {len(names)}, and {table.path} has {table.width}")
     own = {word: name for name, words in _HEADINGS.items() for word in (name, *words)}
     found = [own.get(word.lower()) for word in names or table.names]
     for name in _HEADINGS:
@@ -71,7 +70,7 @@ def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
     for wanted, heading in zip(found, table.headings, strict=False):
         if wanted and _OTHER_UNITS.search(heading):
             raise UndulaError(f"{table.path}: {heading!r} must be in s/km for k, km/s for power")
-    return {name: column for name, column in zip(found, table.rows.T, strict=True) if name}
+    return {name: table.column(i) for i, name in enumerate(found) if name}
 
 
 def _covariance(path: Path, size: int, errors: Array | None) -> Array:

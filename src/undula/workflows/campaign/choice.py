@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
-from undula.arrays import Array, Points, select, to_matrix
+from undula.arrays import Array, Points, concatenate, select, to_matrix
 from undula.emulator.domain import THERMAL
 from undula.emulator.training_set import TrainingSet
 from undula.inference.acquisition import Uncertainty, choose_batch
@@ -18,14 +18,18 @@ _DRAWS = 600
 _HEATINGS = 8000
 # Candidates are spread wider than the posterior, so that a hull that cuts it can grow.
 _WIDENING = 1.3
+_TRIED, _TEMPERATURE = 60, 4
 
 
 def next_points(
     suite: TrainingSet, model: Model, samples: Samples, size: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """The emulator sees T₀, γ and u₀, so each candidate gets the heating that comes nearest."""
-    posterior, wide = (model.completed(samples.draw(rng, max(_DRAWS, 3 * size))) for _ in range(2))
-    wide = {name: x.mean() + _WIDENING * (x - x.mean()) for name, x in wide.items()}
+    draws = max(_DRAWS, 3 * size)
+    posterior, wide = (
+        model.completed(concatenate([some, _near_misses(model, samples, draws // 2, rng)]))
+        for some in (samples.draw(rng, draws // 2), _widened(samples.draw(rng, draws // 2)))
+    )
     candidates = {
         name: _reflected(wide[name], *ends)
         for name, ends in suite.bounds.items()
@@ -53,6 +57,22 @@ def next_points(
         noise = process.predict(offered)[1] ** 2 - np.diag(among)
         uncertainties.append(Uncertainty(process.covariance(targets, offered), among, noise))
     return select(candidates | select(heatings, matched), choose_batch(uncertainties, size))
+
+
+def _widened(points: Points, factor: float = _WIDENING) -> dict[str, Array]:
+    return {name: x.mean() + factor * (x - x.mean()) for name, x in points.items()}
+
+
+def _near_misses(model: Model, samples: Samples, size: int, rng: np.random.Generator) -> Points:
+    """Points that fit somewhat worse. A limit rests on them, and an error may have cast them out."""
+    target, tried = model.target(), _TRIED * size
+    features = target.prior.sample(rng, tried)
+    points = _widened(samples.draw(rng, tried), _WIDENING**2)
+    points |= {p.name: features[p.name] for p in model.feature.parameters if p.name in features}
+    log_likelihood = target.log_densities(points)[1]
+    return select(
+        points, np.argsort(-log_likelihood / _TEMPERATURE - rng.gumbel(size=tried))[:size]
+    )
 
 
 def predicted_states(suite: TrainingSet, heatings: Points) -> Array:
