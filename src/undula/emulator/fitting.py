@@ -17,7 +17,7 @@ from undula.errors import UndulaError
 from undula.features.base import LateFeature
 from undula.options import Options
 
-_MOMENTS = 3
+_MOMENTS, _FEW = 3, 4
 _COMPONENTS = 3
 # A suite that grows is padded to a multiple of this, so that it is seldom compiled again.
 _PADDED_TO = 16
@@ -70,28 +70,33 @@ def fit_process(
     trend_sizes, trend_group = encoding.trend_prior(training)
     offset = log_power[used].mean(axis=(0, 1))
 
-    # Three moments in ln τ need only a few rescalings.
-    kept = np.unique(np.linspace(0, log_power.shape[1] - 1, _MOMENTS + 1).round().astype(int))
     size = used.sum() + -used.sum() % _PADDED_TO
-    rows, real = (
-        np.resize(every_row[used][:, kept], (size, len(kept))),
-        np.arange(size) < used.sum(),
-    )
-    points = select(points, rows.ravel())
-    seen = bound.Observations(encoding(points), moments(points, real), trend_group)
-    targets = log_power.reshape(every_row.size, -1)[rows.ravel()] - offset
+    real = np.arange(size) < used.sum()
+
+    def observed(rescalings: Array | slice) -> tuple[bound.Observations, Array]:
+        rows = every_row[np.resize(np.flatnonzero(used), size)][:, rescalings].ravel()
+        chosen = select(points, rows)
+        seen = bound.Observations(encoding(chosen), moments(chosen, real), trend_group)
+        return seen, log_power.reshape(every_row.size, -1)[rows] - offset
+
     with jax.enable_x64(True):
         if like:
             fitted = {"network": like.network, "kernel": like.kernel}
         else:
+            # Three moments in ln τ need only a few rescalings, and this is the slow part.
+            # The middles of equal parts have the spread of the whole.
+            few = np.unique(
+                (np.linspace(0, 1, 2 * _FEW + 1)[1::2] * log_power.shape[1]).astype(int)
+            )
+            seen, targets = observed(few)
             start = _start(encoding, encoding(training), trend_sizes, recipe)
-            components = targets @ principal_axes(targets[np.repeat(real, len(kept))])
+            components = targets @ principal_axes(targets[np.repeat(real, len(few))])
             fitted = _optimize(start, seen, components, recipe.model_dump())
-        collapsed = _collapse(fitted, seen, targets)
+        collapsed = _collapse(fitted, *observed(slice(None)))
         fitted, (coefficients, variance_form) = jax.tree.map(np.asarray, (fitted, collapsed))
     if not (np.isfinite(coefficients).all() and np.isfinite(variance_form).all()):
         raise UndulaError("training diverged: the suite may be too small, or hold a broken run")
-    positions = latent(fitted["network"], seen.inputs)[np.repeat(real, len(kept))]
+    positions = latent(fitted["network"], encoding(training))[::3]
     return Process(
         encoding,
         fitted["network"],

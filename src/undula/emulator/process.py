@@ -46,7 +46,7 @@ class Process:
     variance_form
         The variance is the prior's, plus this quadratic form in the basis.
     training_positions
-        The training spectra in the latent space, for plots.
+        Every third training spectrum in the latent space, for plots.
     """
 
     encoding: Encoding

@@ -19,8 +19,8 @@ class Feature(Options):
 
     model: str
 
-    default_sampler: ClassVar[str] = "emcee"
-    """The method that suits the family's posteriors, unless a configuration names another."""
+    has_narrow_modes: ClassVar[bool] = False
+    """Whether its posteriors need a particle sampler, whatever the probes."""
 
     @property
     def name(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import field_serializer
@@ -154,8 +154,6 @@ class LateFunction(Function, LateFeature):
 
 class PrimordialFunction(Function, PrimordialFeature):
     returns: Literal["primordial_change"]
-
-    default_sampler: ClassVar[str] = "smc"
 
     def power_change(self, k_mpc: Array, points: Points) -> Array:
         return self.values(k_mpc / BASELINE_H, points)

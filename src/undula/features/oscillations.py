@@ -19,7 +19,7 @@ class LogOscillation(Formula, PrimordialFeature):
 
     model: Literal["log-oscillation"] = "log-oscillation"
 
-    default_sampler: ClassVar[str] = "smc"
+    has_narrow_modes: ClassVar[bool] = True
     defaults: ClassVar = {
         _AMPLITUDE: Uniform(0, 0.5),
         Parameter("omega", r"\omega", lower=0): LogUniform(1, 125),
@@ -36,7 +36,7 @@ class LinearOscillation(Formula, PrimordialFeature):
 
     model: Literal["linear-oscillation"] = "linear-oscillation"
 
-    default_sampler: ClassVar[str] = "smc"
+    has_narrow_modes: ClassVar[bool] = True
     defaults: ClassVar = {
         _AMPLITUDE: Uniform(0, 0.5),
         Parameter("omega", r"\omega\,[{\rm Mpc}]", lower=0, unit="Mpc"): LogUniform(20, 2000),

@@ -75,6 +75,9 @@ class ProbeOptions(Options):
 
     name: str
 
+    suits_particles: ClassVar[bool] = False
+    """Whether it is quick enough, and adds few enough parameters, for a particle sampler."""
+
     @classmethod
     @abstractmethod
     def build(cls, entries: Sequence[Self], feature: Feature) -> Probe:

@@ -48,7 +48,8 @@ class Analysis:
         keys = _Keys.parse(content)
         feature = parse_feature(keys.feature)
         probes = tuple(parse_probe(name, options) for name, options in keys.probes.items())
-        sampler = parse_sampler({"method": feature.default_sampler, **keys.sampler})
+        particles = feature.has_narrow_modes or all(each.suits_particles for each in probes)
+        sampler = parse_sampler({"method": "smc" if particles else "emcee", **keys.sampler})
         return cls(feature, probes, keys.priors, sampler, keys.seed)
 
     def model(self) -> Model:

@@ -42,3 +42,14 @@ def test_beside_the_cmb_the_forest_has_no_planck_priors(feature, rng):
 def test_the_cmb_refuses_a_late_feature():
     with pytest.raises(UndulaError, match="plik-lite cannot test wdm"):
         undula.evaluate({"feature": "wdm", "probes": BOTH}, {"m_kev": 3, "f": 1})
+
+
+@pytest.mark.parametrize("feature", ["bump", "step"])
+def test_a_templates_quick_likelihood_is_the_integrated_one(feature, rng):
+    model = Analysis.read({"feature": feature, "probes": "plik-lite"}).model()
+    points = model.prior().sample(rng, 200)
+    points |= {"n_s": rng.normal(0.965, 0.01, 200), "width": rng.uniform(0.1, 0.5, 200)}
+    exact = model.chi2(points) - model.chi2(points, featureless=True)
+    quick = 2 * (model.log_likelihood(points, featureless=True) - model.log_likelihood(points))
+    assert quick == pytest.approx(exact, rel=2e-3, abs=0.02)
+    assert exact.max() > 1000

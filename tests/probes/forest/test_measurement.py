@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from undula import UndulaError
-from undula.probes.forest.binning import averaging_matrix, binned_covariance
+from undula.probes.forest.binning import Binning, averaging_matrix
 
 K_SKM = 0.0045 * np.arange(1, 60)
 EDGES = 10 ** (np.arange(-2.2, -0.65, 0.1)[:, None] + [-0.05, 0.05])
@@ -20,7 +22,7 @@ def test_noise_window_is_close_to_the_papers_own_resolution_correction(boera):
 
 
 def test_cut_keeps_a_bin_centred_on_it(boera):
-    cut = boera[0].up_to(0.1)
+    cut = boera.within((0, 9), (0, 0.1))[0]
     assert cut.k_skm[-1] == pytest.approx(0.1)
     np.testing.assert_array_equal(cut.covariance, boera[0].covariance[:13, :13])
 
@@ -38,7 +40,9 @@ def test_bins_beyond_the_simulations_are_refused():
 
 
 def test_shared_error_survives_binning_and_independent_error_averages_down():
-    matrices, power = [averaging_matrix(K_SKM, EDGES)] * 2, np.exp(-25 * np.array([K_SKM] * 2))
-    np.testing.assert_allclose(binned_covariance(np.ones((2, 59, 2, 59)), matrices, power), 1)
-    independent = binned_covariance(np.eye(118).reshape(2, 59, 2, 59), matrices, power)
+    parts = [SimpleNamespace(z=z, k_edges_skm=EDGES) for z in (5, 4)]
+    k_skm = np.array([K_SKM] * 2)
+    binning, power = Binning(parts, np.array([5, 4]), k_skm), np.exp(-25 * k_skm)
+    np.testing.assert_allclose(binning.covariance(np.ones((2, 59, 2, 59)), power), 1)
+    independent = binning.covariance(np.eye(118).reshape(2, 59, 2, 59), power)
     assert independent[15, 15] == pytest.approx(0.1, rel=0.15) and independent[15, 31] == 0

@@ -170,4 +170,6 @@ def test_a_campaign_covers_a_users_model_that_the_packaged_emulator_refuses(run,
     assert np.bincount(suite.family.astype(int)).tolist() == [29, 3]
     assert suite.features.count(None) == 3
     mine = {"probes.boera2019.emulator": tmp_path / "out" / "emulator.h5"}
-    assert np.isfinite(undula.evaluate(config, {"height": 900}, set=mine)["chi2"])
+    gas = product(("T0", "gamma", "u0"), suite.redshifts)
+    at = {f"{name}_z{z}": getattr(suite, name).mean() for name, z in gas} | {"height": 900}
+    assert np.isfinite(undula.evaluate(config, at, set=mine)["chi2"])

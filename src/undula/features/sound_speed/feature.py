@@ -47,7 +47,7 @@ class SoundSpeed(ExpandedFeature, InflationaryFeature):
     parameterization: Literal["log", "linear"] = "log"
     wide_prior: bool = False
 
-    default_sampler: ClassVar[str] = "smc"
+    has_narrow_modes: ClassVar[bool] = True
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -50,6 +50,8 @@ class CmbOptions(ProbeOptions):
     low_multipoles: bool | None = None
     cross_correlations: bool = False
     free_background: bool = False
+
+    suits_particles: ClassVar[bool] = True
 
     @field_validator("spectra", mode="before")
     @classmethod

@@ -55,7 +55,11 @@ def next_points(
         offered |= {"tau_eff": np.full(count, targets["tau_eff"].mean())}
         among = process.covariance(offered, offered)
         noise = process.predict(offered)[1] ** 2 - np.diag(among)
-        uncertainties.append(Uncertainty(process.covariance(targets, offered), among, noise))
+        # However unsure the emulator is of a near miss, it counts no more than a posterior draw.
+        sure, unsure = np.split(process.predict(targets)[1], 2)
+        weights = np.append(np.ones(len(sure)), np.minimum(np.median(sure) / unsure, 1))
+        with_targets = weights[:, None] * process.covariance(targets, offered)
+        uncertainties.append(Uncertainty(with_targets, among, noise))
     return select(candidates | select(heatings, matched), choose_batch(uncertainties, size))
 
 
