@@ -12,6 +12,7 @@ CASES = {
     "dao-noise": ("dao", {f"{BOERA}.noise": True}),
     "dao-cut": ("dao", {f"{BOERA}.k_max_skm": 0.13}),
     "dao-patchy": ("dao", {f"{BOERA}.patchy": True}),
+    "dao-both": ("dao", {f"{BOERA}.noise": True, f"{BOERA}.patchy": True}),
     "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape"}),
     "wdm": ("wdm", {}),
     "wdm-no-noise": ("wdm", {f"{BOERA}.noise": False}),

@@ -23,7 +23,8 @@ _FLOOR = 0.07
 _LARGEST_ALIAS = 0.05
 # The forest feels little beyond the box, and less and less above 20 h/Mpc.
 _WEIGHTS = np.append(0.5, np.minimum(15 / _CENTERS_HMPC, 1) ** 0.75)
-_REACH, _REACH_PER_STRENGTH = 0.9, 0.15
+# With whole families left out, the error bars held this far from any simulation.
+_REACH, _REACH_PER_STRENGTH = 1.25, 0.2
 
 
 def _windows() -> Array:

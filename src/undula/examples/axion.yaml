@@ -5,3 +5,4 @@ probes:
 priors:
   log10_m_ev: {uniform: [-22, -19]}
   xi: {fixed: 0}
+sampler: {walkers: 64}

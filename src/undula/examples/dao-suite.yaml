@@ -69,3 +69,7 @@ shapes:
       ln_ratio_6: *wide
       ln_ratio_7: *wide
       ln_ratio_8: *wide
+  - family: dao  # the corner of its prior in which nearly all the power is erased
+    feature: {model: dao}
+    points: 16
+    priors: {f: {uniform: [0.75, 1]}, k_peak: {log_uniform: [0.3, 10]}, A: {uniform: [0, 0.4]}}

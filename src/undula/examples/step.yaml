@@ -6,3 +6,4 @@ probes:
 priors:
   k_c: {log_uniform: [0.3, 10]}
   width: {fixed: 0.5}
+sampler: {walkers: 48}

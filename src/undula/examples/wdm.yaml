@@ -6,3 +6,4 @@ priors:
   m_kev: {inverse_uniform: [1, 100]}
   f: {fixed: 1}  # {uniform: [0, 1]} bounds a warm fraction
   xi: {fixed: 0}
+sampler: {walkers: 64}

@@ -1,5 +1,6 @@
 """emcee, run until its chains are many autocorrelation times long."""
 
+from itertools import count
 from math import ceil
 
 import emcee
@@ -17,6 +18,7 @@ from undula.inference.unbounded import Unbounded
 
 _JUMP_SHARE = 0.5
 _FIRST_CHECK = 400
+_RESTARTS = 3
 _BURN_IN_TIMES = 3
 _MOST_ROWS = 40_000
 
@@ -52,11 +54,21 @@ class Ensemble(Sampler):
             return space.coordinates(target.prior.sample(rng, size))
 
         jumps, start = learn_jumps(log_posterior, allows, prior_draws, self.walkers, rng)
-        moves = [(emcee.moves.DEMove(sigma=0.4), 1 - _JUMP_SHARE), (jumps, _JUMP_SHARE)]
-        sampler = emcee.EnsembleSampler(*start.shape, log_posterior, moves=moves, vectorize=True)
-        sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
-        chain, times = self._run_until_converged(sampler, start, space)
-        return _collect(target, space, chain, times, sampler)
+        for attempt in count():
+            moves = [(emcee.moves.DEMove(sigma=0.4), 1 - _JUMP_SHARE), (jumps, _JUMP_SHARE)]
+            sampler = emcee.EnsembleSampler(
+                *start.shape, log_posterior, moves=moves, vectorize=True
+            )
+            sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
+            if found := self._run_until_converged(sampler, start, space, attempt >= _RESTARTS):
+                break
+            # Walkers stick where the jumps are too rare, so their path shows what those lack.
+            jumps, start = (
+                jumps.relearned(sampler.get_chain(flat=True), rng),
+                sampler.get_chain()[-1],
+            )
+        assert found
+        return _collect(target, space, *found, sampler)
 
     def _refuse_bad_size(self, dimensions: int) -> None:
         if self.walkers < 2 * dimensions + 2:
@@ -68,9 +80,12 @@ class Ensemble(Sampler):
         require_memory(8 * stored, f"an ensemble of {self.walkers} walkers")
 
     def _run_until_converged(
-        self, sampler: emcee.EnsembleSampler, start: Array, space: Unbounded
-    ) -> tuple[Array, Array]:
-        """The chain after its burn-in, and its autocorrelation times."""
+        self, sampler: emcee.EnsembleSampler, start: Array, space: Unbounded, patient: bool
+    ) -> tuple[Array, Array] | None:
+        """The chain after its burn-in, and its autocorrelation times.
+
+        Unless `patient`, None as soon as starting again with better jumps looks quicker.
+        """
         state, most = start, self.max_steps
         goal = min(_FIRST_CHECK, most)
         with progress.task("Sampling") as report:
@@ -90,6 +105,8 @@ class Ensemble(Sampler):
                         f"least {needed:.0f} steps, and sampler.max_steps is "
                         f"{self.max_steps}"
                     )
+                if needed > goal + _FIRST_CHECK and not patient:
+                    return None
                 goal = min(ceil(1.15 * needed), 3 * goal, most)
 
 

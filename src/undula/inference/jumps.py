@@ -18,7 +18,8 @@ _OFFERS = 8
 _COMPONENTS = 4
 _DRAWS_PER_PARAMETER = 450
 _EFFECTIVE_SHARE = 0.15
-_MOST_ROUNDS, _FINAL_ROUNDS = 30, 3
+_MOST_ROUNDS, _FINAL_ROUNDS = 14, 3
+_RELEARNED_FROM = 12_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class Jumps(emcee.moves.Move):
         moved = current >= walkers
         new = emcee.State(coordinates[current], log_prob=log_density[current])
         return self.update(state, new, moved), moved
+
+    def relearned(self, visited: Array, rng: np.random.Generator) -> "Jumps":
+        """With components for the places that walkers visited, the more the rarer they were."""
+        visited = rng.choice(visited, _RELEARNED_FROM)
+        rarity = -self.mixture.log_density(visited)
+        weights = np.where(rarity > np.quantile(rarity, 0.95), 4.0, 1.0)
+        return Jumps(Mixture.fit(visited, weights, 2 * _COMPONENTS, rng), self.allows)
 
     def draw(self, random: np.random.RandomState, size: int) -> Array:
         kept: list[Array] = []

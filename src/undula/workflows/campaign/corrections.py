@@ -82,17 +82,18 @@ class Corrections:
         )
         names = [plan.family.name, *(entry.family for entry in plan.shapes)]
         families = tuple(dict.fromkeys(names))
+        family = np.array([families.index(names[int(p.get("shapes", 0))]) for p in points])
         own = {each.name for each in plan.family.parameters}
         feature: Any = plan.family if has_own_emulator(plan.family) else None
         return TrainingSet(
             feature=feature,
             families=families,
-            family=np.array([families.index(names[int(p.get("shapes", 0))]) for p in points]),
+            family=family,
             features=[run.feature for run in runs],
             fidelity=fidelity,
             design={
-                name: np.array(
-                    [np.nan if name in own and "shapes" in p else p[name] for p in points]
+                name: np.where(
+                    (family > 0) & (name in own), np.nan, [p.get(name, 0) for p in points]
                 )
                 for name in plan.box
             },

@@ -90,6 +90,8 @@ class Plan(Options):
             raise ValueError(
                 f"doubled_every needs one fidelity, and {_FEWEST_DOUBLED} such first points"
             )
+        if any(x.family == self.family.name and x.feature != self.feature for x in self.shapes):
+            raise ValueError(f"under shapes, the family {self.family.name} must be that feature")
         if self.anchors > self.points:
             raise ValueError("there cannot be more anchors than points")
         if sum(each.share for each in self.cheaper) >= 1:

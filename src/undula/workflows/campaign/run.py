@@ -111,7 +111,7 @@ def _learn(campaign: Campaign, ledger: Ledger, started: float) -> bool:
     model, rng = analysis.model(), np.random.default_rng([campaign.seed, len(ledger.rounds())])
     samples = analyses.sample(analysis, model, rng)
     marks = landmarks(samples.points, samples.weights)
-    ledger.add_posterior({"points": int(np.sum(suite.family == 0)), "landmarks": marks})
+    ledger.add_posterior({"points": len(own(ledger.finished_points(campaign))), "landmarks": marks})
     if not (outcome := _outcome(campaign, ledger))["stopped"]:
         points = ledger.points()
         size = min(campaign.batch, campaign.budget - len(own(points)))
