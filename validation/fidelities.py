@@ -1,4 +1,4 @@
-"""What cheap simulations add: `python validation/fidelities.py FOLDER`, of a `dao-pilot` campaign.
+"""What cheap simulations add: `python validation/fidelities.py FOLDER`, of a DAO campaign at 128³.
 
 A point's uncorrected 78 kpc/h run stands for the cheap fidelity. A quarter of the points is held
 out, and those of them with f up to 0.3 are predicted at the best fidelity.

@@ -13,7 +13,7 @@ CASES = {
     "dao-cut": ("dao", {f"{BOERA}.k_max_skm": 0.13}),
     "dao-patchy": ("dao", {f"{BOERA}.patchy": True}),
     "dao-both": ("dao", {f"{BOERA}.noise": True, f"{BOERA}.patchy": True}),
-    "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape"}),
+    "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape", "priors.f": {"uniform": [0, 0.6]}}),
     "wdm": ("wdm", {}),
     "wdm-no-noise": ("wdm", {f"{BOERA}.noise": False}),
     "wdm-cut": ("wdm", {f"{BOERA}.noise": False, f"{BOERA}.k_max_skm": 0.1}),

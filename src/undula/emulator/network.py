@@ -20,7 +20,7 @@ _INITIAL_BIAS = 1.0
 
 
 def latent(weights: Weights, inputs: Inputs) -> Array:
-    """A dimension for each input, so eleven for a DAO. At f = 0 the feature's shape has no effect."""
+    """A dimension for each input: eleven for a DAO. At f = 0 the feature's shape has no effect."""
     xp = inputs.f.__array_namespace__()
     if "projection" in weights:
         return xp.concat([inputs.shape @ weights["projection"], inputs.setting], axis=1)

@@ -1,4 +1,4 @@
-# The campaign behind the packaged emulators: 7 CPU hours, and 10 GB for one run
+# The campaign behind the packaged emulators: hours of CPU time, and 10 GB for one run
 feature: {model: dao}
 probes: [boera2019]
 ranges: {H_A: [0.05, 4], H_S: [-2, 0.7]}  # wider than the paper's, to span its priors on T0 and gamma

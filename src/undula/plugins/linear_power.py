@@ -49,7 +49,8 @@ class InCosmology(Feature):
     def prior(self) -> Prior:
         return self.feature.prior()
 
-    def mean_power_ratio(self, k_hmpc: Array, points: Points) -> Array:
+    def power_ratio(self, k_hmpc: Array, points: Points, h: float = BASELINE_H) -> Array:
+        """Only the emulator asks, and it needs the mean."""
         (stretch,), (remainder,) = points[STRETCH], points[REMAINDER]
         smooth = np.exp(np.interp(np.log(k_hmpc), np.log(_K_HMPC), remainder))
         return smooth * self.feature.mean_power_ratio(k_hmpc * stretch, points)

@@ -123,7 +123,7 @@ class _InLogarithms(Findings):
         return {name: rf"\log_{{10}}|{symbol}|" for name, symbol in symbols.items()}
 
     @cached_property
-    def chain(self) -> MCSamples:
+    def shown(self) -> MCSamples:
         ranges = self.model.prior().bounds
         bounds = {name: tuple(np.sort(np.log10(np.abs(ranges[name])))) for name in self.labels}
         chain = to_getdist(self.samples, self.labels, bounds)

@@ -82,11 +82,12 @@ def _largest(work: Array, row: int, cells: int) -> float:
 
 
 @inlined
-def _substeps(work: Array, cells: int, dt: float) -> int:
+def _substeps(work: Array, cells: int, dt: float, most: int) -> int:
     """So many that neither gas nor sound crosses a whole cell of these pencils in one."""
     speed = max(_largest(work, w.ALONG, cells), sound_speed(_largest(work, w.ENERGY, cells)))
     crossed = speed * dt / _MOST_CROSSED
-    return int(crossed) + 1 if crossed < _MOST_SUBSTEPS else _MOST_SUBSTEPS
+    # Where even `most` would not do, one step with its clamped faces is the safer way.
+    return int(crossed) + 1 if crossed < most else 1
 
 
 @kernel
@@ -100,11 +101,16 @@ def _sweep(
     for pencil in range(0, pencils, w.LANES):
         for row in range(len(fields)):
             _load(gas, fields[row] + pencil * lane, cells, step, lane, work, row)
-        substeps = _substeps(work, cells, dt)
-        for _ in range(substeps):
+        left = dt
+        for spare in range(_MOST_SUBSTEPS, 0, -1):
+            # Asked anew each time, since a nearly empty cell can speed up within one.
+            substeps = _substeps(work, cells, left, spare)
             for row in range(len(fields)):
                 _wrap(work, row, cells)
-            lagrangian_step(work, cells, dt / f32(substeps))
-            remap(work, cells, dt / f32(substeps))
+            lagrangian_step(work, cells, left / f32(substeps))
+            remap(work, cells, left / f32(substeps))
+            left -= left / f32(substeps)
+            if substeps == 1:
+                break
         for row in range(len(fields)):
             _store(gas, fields[row] + pencil * lane, cells, step, lane, work, row)

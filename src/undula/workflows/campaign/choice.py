@@ -68,7 +68,7 @@ def _widened(points: Points, factor: float = _WIDENING) -> dict[str, Array]:
 
 
 def _near_misses(model: Model, samples: Samples, size: int, rng: np.random.Generator) -> Points:
-    """Points that fit somewhat worse. A limit rests on them, and an error may have cast them out."""
+    """Points that fit somewhat worse. A limit rests on them, and they may owe that to an error."""
     target, tried = model.target(), _TRIED * size
     features = target.prior.sample(rng, tried)
     points = _widened(samples.draw(rng, tried), _WIDENING**2)
