@@ -53,6 +53,10 @@ class Probe(ABC):
         """Where the probe can predict, for those of the feature's parameters that it limits."""
         return {}
 
+    def caveats(self) -> Sequence[str]:
+        """What must be said beside any result from these data."""
+        return ()
+
     def offers(self) -> Shared:
         """What the probe's parameters decide for other probes."""
         return {}

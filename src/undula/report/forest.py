@@ -13,11 +13,6 @@ from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot, Section, Table
 from undula.report.triangle import triangle
 
-_CAUTION = (
-    "Our ΛCDM has more power near 0.08 s/km than the data of Boera et al., and less in their last "
-    "two bins. Any mild suppression takes up some of that misfit, so a posterior that peaks away "
-    "from ΛCDM is no detection. Repeat the fit with the options noise, patchy and k_max_skm."
-)
 _SHOWN_SAMPLES, _MOST_SHOWN = 1500, 4
 
 
@@ -27,7 +22,7 @@ def sections(findings: Findings) -> list[Section]:
         Section("Flux power", [flux_power.spectra(findings, probe)]),
         Section(
             "Goodness of fit",
-            [_CAUTION, _goodness_of_fit(findings, probe), flux_power.residuals(findings, probe)],
+            [_goodness_of_fit(findings, probe), flux_power.residuals(findings, probe)],
         ),
         Section("The gas", [_degeneracies(findings, probe)]),
         Section("The emulator", [_error_budget(findings, probe), _latent_space(findings, probe)]),

@@ -55,7 +55,7 @@ def verdict(summary: Mapping[str, Any]) -> str:
             f" The Bayes factor for the feature is ln B = {summary['log_bayes_factor']:.2f} "
             f"± {summary['log_bayes_factor_error']:.2f}."
         )
-    return text
+    return " ".join([text, *summary.get("caveats", ())])
 
 
 ACCURACY_HEADER = (

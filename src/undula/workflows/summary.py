@@ -36,6 +36,7 @@ def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any
         "format_version": FORMAT_VERSION,
         "parameters": parameters,
         "fixed": model.fixed,
+        "caveats": [text for probe in model.probes for text in probe.caveats()],
         # A sampler that has not converged raises.
         "converged": True,
         "effective_samples": samples.effective_samples,

@@ -1,6 +1,6 @@
 """The Gaussian likelihood of the flux power, with the errors of data, emulator and simulations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -41,6 +41,7 @@ class ForestProbe(Probe):
     correlated_emulator_error: bool = True
     offered: Shared = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+    known_misfits: Sequence[str] = ()
 
     family = "forest"
 
@@ -69,6 +70,9 @@ class ForestProbe(Probe):
 
     def prior(self) -> Prior:
         return self.nuisances.prior()
+
+    def caveats(self) -> Sequence[str]:
+        return self.known_misfits
 
     def taking(self, shared: Shared) -> Self:
         return replace(self, offered=shared)

@@ -20,6 +20,11 @@ from undula.probes.forest.own_data import read_measurement
 
 # These surveys reach lower redshifts and larger scales than the packaged simulations.
 _LOWEST = {"karacayli2022": (4.0, 0.007), "irsic2017": (4.0, 0.007)}
+_BOERA_MISFIT = (
+    "Our ΛCDM has more power near 0.08 s/km than the data of Boera et al., and less in their last "
+    "two bins. Any mild suppression takes up some of that misfit, so a posterior that peaks away "
+    "from ΛCDM is no detection. Compare fits with the options noise, patchy and k_max_skm."
+)
 
 
 class ForestOptions(ProbeOptions):
@@ -93,6 +98,7 @@ class ForestOptions(ProbeOptions):
             patchy=options.patchy,
             correlated_emulator_error=options.emulator_error == "correlated",
             files={name: sha256(path) for name, path in files.items() if path},
+            known_misfits=[_BOERA_MISFIT] if options.name == "boera2019" else [],
         )
 
     def read(self) -> Measurement:
