@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from undula.arrays import Array, Points
+from undula.arrays import Array, Points, count
 from undula.features.base import PrimordialFeature
 
 
@@ -54,8 +54,8 @@ class EmptyExpansion:
         return [np.zeros((1, len(k_mpc)))]
 
     def coefficients(self, points: Points, stretch: Array | float = 1.0) -> Coefficients:
-        count = len(next(iter(points.values())))
-        return Coefficients(np.zeros((count, 1, 3), int), np.zeros(0, "f4"), np.ones(count, bool))
+        size = count(points)
+        return Coefficients(np.zeros((size, 1, 3), int), np.zeros(0, "f4"), np.ones(size, bool))
 
 
 class ExpandedFeature(PrimordialFeature):

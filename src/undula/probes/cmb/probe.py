@@ -158,7 +158,7 @@ class CmbProbe(Probe):
             feature = products(chunk, terms, sky) if products else None
             return self.skies.chi2(terms.weights, sky, feature, terms.size)
 
-        size = len(next(iter(points.values())))
+        size = count(points)
         if size <= _CHUNK // 4:
             return of_chunk(points)
         of_chunk(select(points, slice(1)))  # Whatever is computed on first use, outside threads.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from undula.arrays import Array, Points, select
+from undula.arrays import Array, Points, count, select
 from undula.errors import UndulaError
 from undula.features.base import PrimordialFeature
 from undula.probes.cmb.compression import Compressed
@@ -27,7 +27,7 @@ def refuse_unresolved_on(
     step = np.gradient(k_mpc)
     # Beyond the even grid only the lensing potential responds, and too weakly to matter.
     fastest = 2 * np.pi / step - 2 * _HORIZON_MPC
-    for row in range(len(next(iter(points.values())))):
+    for row in range(count(points)):
         nudged = (k_mpc + _NUDGE * step * np.array([[-1], [0], [1]])).ravel()
         below, change, above = feature.power_change(nudged, select(points, [row])).reshape(3, -1)
         require_finite(feature, change)
