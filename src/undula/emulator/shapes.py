@@ -91,8 +91,7 @@ class ShapeDomain:
 
     def excess(self, bands: Array) -> tuple[Array, Array]:
         """The distance to the nearest simulation over the furthest allowed, and which that is."""
-        known, wanted = self._weighted, bands * _WEIGHTS
-        squares = np.square(known).sum(axis=1)
+        (known, squares), wanted = self._weighted, bands * _WEIGHTS
         nearest = (squares - 2 * wanted @ known.T).argmin(axis=1)
         distance = np.linalg.norm(wanted - known[nearest], axis=1)
         return distance / (_REACH + _REACH_PER_STRENGTH * np.sqrt(squares[nearest])), nearest
@@ -113,8 +112,9 @@ class ShapeDomain:
         )
 
     @cached_property
-    def _weighted(self) -> Array:
-        return self.bands * _WEIGHTS
+    def _weighted(self) -> tuple[Array, Array]:
+        known = self.bands * _WEIGHTS
+        return known, np.square(known).sum(axis=1)
 
 
 def _span(bands: Array) -> str:

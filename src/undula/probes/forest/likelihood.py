@@ -17,13 +17,14 @@ from undula.features.primordial import InflationaryFeature
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe, Shared
 from undula.probes.forest.binning import Binning
+from undula.probes.forest.gaussian import chi2_and_log_det
 from undula.probes.forest.measurement import Measurement, RedshiftBin
 from undula.probes.forest.patchy import patchy_ratio
 from undula.probes.forest.priors import Nuisances, at, thermal_state
 from undula.spectra.mean_flux import fiducial_tau_eff
 
-# Each point has its own covariance matrix. This many fit in a processor's cache.
-_CHUNK = 128
+# The work on this many points fits in a processor's cache.
+_CHUNK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,12 +178,12 @@ class ForestProbe(Probe):
     def _chunk_terms(self, points: Points, featureless: bool) -> Array:
         power, deviation = self.flux_power(points, featureless=featureless)
         residual = power + self.noise_power(points) - self.data.p1d_kms
-        covariance = (
-            self.data.covariance
-            + self._simulation_covariance * _outer(power)
-            + self._emulator_covariance * _outer(power * deviation)
-        )
-        return chi2_and_log_det(residual, covariance)
+        scales = np.array([power, power * deviation])
+        return chi2_and_log_det(residual, self.data.covariance, self._fractional, scales)
+
+    @cached_property
+    def _fractional(self) -> Array:
+        return np.array([self._simulation_covariance, self._emulator_covariance])
 
     @cached_property
     def _decided(self) -> Shared:
@@ -203,23 +204,3 @@ class ForestProbe(Probe):
     def _binned(self, fractional: Array) -> Array:
         typical = np.exp([process.offset for process in self.emulator.processes])
         return self.binning.covariance(fractional, typical)
-
-
-def chi2_and_log_det(residual: Array, covariance: Array) -> Array:
-    """Shape (2, points).
-
-    Factorising the covariance with the residual as one more row whitens that row, so one batched
-    call gives both.
-    """
-    points, bins = residual.shape
-    bordered = np.empty((points, bins + 1, bins + 1))
-    bordered[:, :-1, :-1] = covariance
-    bordered[:, -1, :-1] = bordered[:, :-1, -1] = residual
-    bordered[:, -1, -1] = 1e300
-    root = np.linalg.cholesky(bordered)
-    diagonal = root.diagonal(axis1=1, axis2=2)[:, :-1]
-    return np.array([np.square(root[:, -1, :-1]).sum(axis=1), 2 * np.log(diagonal).sum(axis=1)])
-
-
-def _outer(rows: Array) -> Array:
-    return rows[:, :, None] * rows[:, None, :]

@@ -19,7 +19,7 @@ from undula.simulation.settings import Settings
 from undula.workflows.campaign import design
 
 BOX_HMPC = 10.0
-_FEWEST_DOUBLED = 4
+_FEWEST_DOUBLED, _MOST_DOUBLED = 4, 12
 _NOT_OF_THE_FEATURE = (*COSMOLOGY, *design.HEATING, "fidelity", "shapes", "featureless")
 
 Point: TypeAlias = Mapping[str, float]
@@ -46,7 +46,8 @@ class Plan(Options):
 
     A quarter of that box, at the same resolution and at `fine_cells`, corrects its resolution.
     `anchors` points correct for the small box and the seed, and measure what error remains.
-    One point in `doubled_every` also runs with twice the cells, to learn what the quarter misses.
+    One point in `doubled_every` also runs with twice the cells, to learn what the quarter misses,
+    until twelve of the feature's have, and twelve of the other shapes.
     """
 
     feature: dict[str, Any]
@@ -176,7 +177,9 @@ class Plan(Options):
 
     def doubled_runs(self, points: Sequence[Point]) -> list[Settings]:
         every = self.doubled_every
-        return [self.main_run(point) for point in points[every // 2 :: every]] if every else []
+        chosen = points[every // 2 :: every] if every else []
+        kinds = own(chosen), [point for point in chosen if "shapes" in point]
+        return [self.main_run(point) for kind in kinds for point in kind[:_MOST_DOUBLED]]
 
     def doubled(self, run: Settings) -> Settings:
         """At the resolution down to which the whole box is simulated."""
