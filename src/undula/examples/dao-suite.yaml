@@ -5,8 +5,8 @@ ranges: {H_A: [0.05, 4], H_S: [-2, 0.7]}  # wider than the paper's, to span its 
 points: 68          # the paper's Latin hypercube
 weak_points: 40     # more where the data leave room: f < 0.4, with k_peak spread logarithmically
 lcdm_points: 16     # and at f = 0, the reference of every Δχ²
-batch: 37
-budget: 420
+batch: 48
+budget: 390
 cells: 128          # in 10 Mpc/h
 fine_cells: 128     # in a quarter of the box, for each point's resolution correction
 doubled_every: 16   # one point in so many also runs at 256³
@@ -73,3 +73,7 @@ shapes:
     feature: {model: dao}
     points: 16
     priors: {f: {uniform: [0.75, 1]}, k_peak: {log_uniform: [0.3, 10]}, A: {uniform: [0, 0.4]}}
+  - family: dao  # and that of the strongest oscillations
+    feature: {model: dao}
+    points: 8
+    priors: {f: {uniform: [0.75, 1]}, k_peak: {log_uniform: [1, 8]}, A: {uniform: [0.7, 1.5]}}
