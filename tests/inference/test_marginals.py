@@ -23,6 +23,20 @@ def test_limits_of_known_shapes(weights, limits):
     assert (marginal["lower95"], marginal["upper95"]) == pytest.approx(limits, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("mean", "plain_end", "limits"),
+    [
+        (0.28, "lower", (None, 0.445)),
+        (0.72, "upper", (0.555, None)),
+        (0.28, "upper", (0.088, 0.476)),
+        (0.4, "lower", (0.204, 0.596)),
+    ],
+)
+def test_only_a_detection_closes_the_end_without_a_feature(mean, plain_end, limits):
+    marginal = describe(GRID, stats.norm.pdf(GRID, mean, 0.1), (0, 1), plain_end=plain_end)
+    assert (marginal["lower95"], marginal["upper95"]) == pytest.approx(limits, abs=1e-3)
+
+
 def test_sharp_edge_that_is_not_the_priors_gives_two_limits():
     marginal = describe(GRID, np.ones_like(GRID), (-5, 5))
     assert (marginal["lower95"], marginal["upper95"]) == pytest.approx((0.025, 0.975), abs=1e-3)

@@ -27,7 +27,7 @@ def test_the_validation_page_sets_the_baselines_beside_the_emulator(rng):
             np.full(9, 0.1),
             z,
             k_skm,
-            {"all": np.ones(30, bool), "weak": np.arange(30) < 9},
+            {"all": np.ones((30, 1, 1), bool), "weak": np.arange(30)[:, None, None] < 9},
         )
         for name, size in (("deep kernel", 0.02), ("plain GP", 0.07))
     }

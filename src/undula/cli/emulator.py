@@ -44,4 +44,4 @@ def validate(suite: Path | None = None, /, *, out: Path | None = None, set: Set 
     with progress.shown():
         summary = undula.validate_emulator(out, suite=suite, set=set)
     for row in [ACCURACY_HEADER, *accuracy_rows(summary)]:
-        print("{:<15}{:<15}{:<10}{:>12}{:>11}{:>13}{:>16}{:>8}{:>8}".format(*row))
+        print("{:<15}{:<24}{:<10}{:>12}{:>11}{:>13}{:>11}{:>16}{:>8}{:>8}".format(*row))

@@ -20,6 +20,7 @@ from undula.errors import UndulaError
 from undula.features.base import LateFeature
 
 _FEWEST_SIMULATIONS, _FEWEST_OF_A_FIDELITY, _FEWEST_FAMILIES = 20, 8, 4
+_OUTLIER = 2
 
 
 class Predictor(Protocol):
@@ -81,8 +82,12 @@ def train(suite: TrainingSet, recipe: Recipe) -> FluxEmulator:
 def fit_processes(suite: TrainingSet, used: Array, recipe: Recipe) -> list[Process]:
     """One for each redshift. Those of any shape are many, so they share the middle one's kernel."""
     levels = range(len(suite.redshifts))
-    like = None if suite.feature else fit_process(*_task(suite, len(levels) // 2), used, recipe)
-    return [fit_process(*_task(suite, i), used, recipe, like) for i in levels]
+    if suite.feature:
+        return [fit_process(*_task(suite, i), used, recipe) for i in levels]
+    like = fit_process(*_task(suite, middle := len(levels) // 2), used, recipe)
+    return [
+        like if i == middle else fit_process(*_task(suite, i), used, recipe, like) for i in levels
+    ]
 
 
 def cross_validate(suite: TrainingSet, recipe: Recipe, fit: Fit | None = None) -> HeldOut:
@@ -130,13 +135,22 @@ def by_family(suite: TrainingSet) -> bool:
 
 
 def error_covariance(suite: TrainingSet, held_out: HeldOut, chosen: Array) -> Array:
-    """The second moments of the chosen simulations' errors, in units of the processes' own."""
+    """The covariance of the chosen simulations' errors, in units of the processes' own.
+
+    The errors have heavy tails. Their plain second moments would follow a few outliers, so the
+    size is set between that of a Gaussian with their 68% range and that of one with their 95%.
+    """
     scaled = (held_out.log_power - np.log(suite.p1d_kms)) / held_out.deviation[..., None]
-    samples = np.concatenate(scaled[chosen].swapaxes(1, 2))
-    # Cheap simulations lend the shape of the errors, and must not hide those of the best.
-    best = scaled[chosen & (suite.fidelity == 0)]
-    excess = max(np.mean(best**2) / np.mean(samples**2), 1)
-    return excess * np.tensordot(samples, samples, axes=(0, 0)) / len(samples)
+    scaled, best = scaled[chosen], suite.fidelity[chosen] == 0
+    typical = np.median(np.abs(scaled), axis=(0, 2), keepdims=True)
+    sizes = np.sqrt(np.mean((scaled / typical) ** 2, axis=(1, 2, 3), keepdims=True))
+    clipped = scaled * np.minimum(_OUTLIER * np.median(sizes) / sizes, 1)
+    # Cheap simulations lend the shape of the errors, and only the best their size.
+    pulls = np.abs(scaled[best]) / np.sqrt(np.mean(clipped**2, axis=(0, 2), keepdims=True))
+    ranges = np.quantile(pulls, [0.6827, 0.95], axis=(0, 2, 3))
+    clipped *= np.sqrt(ranges.prod(axis=0) / 1.96)[:, None, None]
+    samples = np.concatenate(clipped.swapaxes(1, 2))
+    return np.tensordot(samples, samples, axes=(0, 0)) / len(samples)
 
 
 def spectra_inputs(suite: TrainingSet, i: int) -> dict[str, Array]:

@@ -7,6 +7,8 @@ from undula.features.base import Formula, LateFeature
 from undula.priors.distributions import Uniform
 from undula.priors.parameters import Parameter
 
+_ALPHA = Parameter("alpha", r"\alpha\,[{\rm Mpc}/h]", lower=0, unit="Mpc/h", plain_end="lower")
+
 
 class AlphaBetaGamma(Formula, LateFeature):
     """T = f (1 + (αk)^β)^γ + 1 − f. A thermal relic has β = 2.24, γ = −4.464 and f = 1."""
@@ -14,10 +16,10 @@ class AlphaBetaGamma(Formula, LateFeature):
     model: Literal["alpha-beta-gamma"] = "alpha-beta-gamma"
 
     defaults: ClassVar = {
-        Parameter("alpha", r"\alpha\,[{\rm Mpc}/h]", lower=0, unit="Mpc/h"): Uniform(0, 0.1),
+        _ALPHA: Uniform(0, 0.1),
         Parameter("beta", r"\beta", lower=0.1, upper=20): Uniform(1.5, 10),
         Parameter("gamma", r"\gamma", upper=0): Uniform(-10, -0.1),
-        Parameter("f", "f", lower=0, upper=1): Uniform(0, 1),
+        Parameter("f", "f", lower=0, upper=1, plain_end="lower"): Uniform(0, 1),
     }
 
     def transfer(self, k_hmpc: Array, points: Points) -> Array:

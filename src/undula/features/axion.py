@@ -9,15 +9,15 @@ from undula.features.base import BASELINE_H, Formula, LateFeature
 from undula.priors.distributions import Uniform
 from undula.priors.parameters import Parameter
 
+_MASS = Parameter("log10_m_ev", r"\log_{10}(m/{\rm eV})", lower=-24, upper=-10, plain_end="upper")
+
 
 class Axion(Formula, LateFeature):
     """Only the initial conditions change: quantum pressure during collapse is left out."""
 
     model: Literal["axion"] = "axion"
 
-    defaults: ClassVar = {
-        Parameter("log10_m_ev", r"\log_{10}(m/{\rm eV})", lower=-24, upper=-10): Uniform(-22, -19)
-    }
+    defaults: ClassVar = {_MASS: Uniform(-22, -19)}
 
     def transfer(self, k_hmpc: Array, points: Points) -> Array:
         m_22 = 10 ** (self.columns(points)[0] + 22)

@@ -32,7 +32,7 @@ class DarkAcousticOscillations(LateFeature):
     def parameters(self) -> tuple[Parameter, ...]:
         damping = Parameter("k_damp", r"k_{\rm damp}\,[h/{\rm Mpc}]", lower=1e-3, unit="h/Mpc")
         return (
-            Parameter("f", "f", lower=0, upper=1),
+            Parameter("f", "f", lower=0, upper=1, plain_end="lower"),
             Parameter("k_peak", r"k_{\rm peak}\,[h/{\rm Mpc}]", lower=1e-3, unit="h/Mpc"),
             Parameter("A", "A", lower=0),
             *([damping] if self.free_damping else []),

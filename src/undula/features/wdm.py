@@ -14,6 +14,7 @@ from undula.priors.parameters import Parameter
 _BETA, _GAMMA = 2.24, -4.464
 _H, _OMEGA_DARK = Cosmology().h, Cosmology().omega_c / Cosmology().h ** 2
 _ALPHA_HMPC = 0.049 * (_OMEGA_DARK / 0.25) ** 0.11 * (_H / 0.7) ** 1.22
+_MASS = Parameter("m_kev", r"m\,[{\rm keV}]", lower=0.1, unit="keV", plain_end="upper")
 
 MIXED_FIT = (1.084, 0.774, 0.268, -0.340, 1.868, 0.398)
 """Our fit to CLASS at z = 5, by validation/mixed_relics.py."""
@@ -25,8 +26,8 @@ class WarmDarkMatter(Formula, LateFeature):
     model: Literal["wdm"] = "wdm"
 
     defaults: ClassVar = {
-        Parameter("m_kev", r"m\,[{\rm keV}]", lower=0.1, unit="keV"): InverseUniform(1, 100),
-        Parameter("f", "f", lower=0, upper=1): Uniform(0, 1),
+        _MASS: InverseUniform(1, 100),
+        Parameter("f", "f", lower=0, upper=1, plain_end="lower"): Uniform(0, 1),
     }
 
     def transfer(self, k_hmpc: Array, points: Points) -> Array:

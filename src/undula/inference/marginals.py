@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from undula.arrays import Array
+from undula.priors.parameters import End
 
 _BINS = 20
 _FEWEST = 200
@@ -22,19 +23,24 @@ def describe(
     weights: Array,
     support: tuple[float, float] = (-inf, inf),
     flattened: Callable[[Array], Array] = np.asarray,
+    plain_end: End | None = None,
 ) -> dict[str, Any]:
     """Mean, standard deviation, median and 95% limits.
 
     The limits have equal tails. If the posterior runs into an end of the prior's `support`, that
     side is None and the other holds the whole 5%. A flat posterior has no limit on either side.
     Both are judged where the prior is flat, which is in `flattened` values.
+
+    The `plain_end`, where there is no feature, is left open unless it is over 3σ away: an interval
+    that excludes it would read as a detection, in one featureless data set of twenty.
     """
     mean = np.average(values, weights=weights)
 
     def quantile(share: float) -> float:
         return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
-    open_below, open_above = _open_ends(flattened(values), weights, flattened(np.array(support)))
+    ends = flattened(np.array(support))
+    open_below, open_above = _open_ends(flattened(values), weights, ends, plain_end)
     tail = 0.05 if open_below or open_above else 0.025
     return {
         "mean": float(mean),
@@ -61,14 +67,17 @@ def upper_limits_by(values: Array, by: Array, weights: Array, edges: Array) -> A
     return np.reshape(rows, (-1, 3))
 
 
-def _open_ends(values: Array, weights: Array, support: Array) -> tuple[bool, bool]:
+def _open_ends(
+    values: Array, weights: Array, support: Array, plain_end: End | None
+) -> tuple[bool, bool]:
     span = np.quantile(values, [0.001, 0.999], weights=weights, method="inverted_cdf")
     reaches = np.abs(span - support) < np.ptp(span) / _BINS
     if not reaches.any():
         return False, False
     density = np.histogram(values, _BINS, range=tuple(span), weights=weights)[0]
     below, above = reaches * density[[0, -1]] / density.max()
-    return (
-        bool(below > max(_OPEN_END, _TILT * above)),
-        bool(above > max(_OPEN_END, _TILT * below)),
-    )
+    open_below = bool(below > max(_OPEN_END, _TILT * above))
+    open_above = bool(above > max(_OPEN_END, _TILT * below))
+    if open_below or open_above:
+        return open_below, open_above
+    return plain_end == "lower" and bool(reaches[0]), plain_end == "upper" and bool(reaches[1])

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from undula.arrays import Array, Points, batch_of_one
 from undula.errors import UndulaError
 from undula.registry import unknown
+
+End: TypeAlias = Literal["lower", "upper"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Parameter:
         Where the model is defined, ends included. A prior may be narrower.
     unit
         In plain text, for tables.
+    plain_end
+        The end of its range towards which the feature vanishes, if there is one.
     """
 
     name: str
@@ -37,6 +41,7 @@ class Parameter:
     lower: float = -inf
     upper: float = inf
     unit: str = ""
+    plain_end: End | None = None
 
 
 class Prior(Protocol):

@@ -32,7 +32,8 @@ def validation_page(emulators: Mapping[str, Accuracy], summary: Mapping[str, Any
         Table(
             ACCURACY_HEADER,
             accuracy_rows(summary),
-            "k is in s/km. The two ratios are of the rms error.",
+            "k is in s/km. The ratios are of the rms error. A spectrum is in the posterior if it "
+            "fits its redshift's data within Δχ² = 14 of the best in the suite.",
         ),
         _against_predicted(emulators),
         _against_data(emulators),

@@ -1,5 +1,6 @@
 """The parts of summary.json."""
 
+from functools import partial
 from math import hypot
 from typing import Any
 
@@ -10,7 +11,9 @@ from undula.inference.marginals import describe
 from undula.inference.maxima import maximize
 from undula.inference.sampler import Sampler
 from undula.inference.target import Samples
+from undula.priors.parameters import Parameter
 from undula.probes.model import Model
+from undula.report import wording
 
 FORMAT_VERSION = 1
 _NOTABLE_DELTA_CHI2 = -3
@@ -20,23 +23,25 @@ def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any
     """The marginal limits, and the evidence that the sampler converged."""
     bounds = model.prior().bounds
     supports = model.feature.derived_bounds() | bounds
-    units = {parameter.name: parameter.unit for parameter in model.parameters}
+    known = {parameter.name: parameter for parameter in model.parameters}
     flat = {name: shape.flattened for name, shape in model.distributions.items()}
-    parameters = {
-        name: describe(
-            values,
-            samples.weights,
-            supports.get(name, (-np.inf, np.inf)),
-            flat.get(name, np.asarray),
-        )
-        | {"unit": units.get(name, ""), "derived": name not in bounds}
-        for name, values in samples.points.items()
-    }
+    parameters, caveats = {}, [text for probe in model.probes for text in probe.caveats()]
+    for name, values in samples.points.items():
+        own, support = known.get(name, Parameter(name, name)), supports.get(name, (-np.inf, np.inf))
+        marginal = partial(describe, values, samples.weights, support, flat.get(name, np.asarray))
+        quoted = marginal(own.plain_end)
+        if own.plain_end and (central := marginal()) != quoted:
+            caveats.append(
+                f"The posterior of {name} peaks away from ΛCDM, with equal tails beyond "
+                f"{wording.interval(central)}. ΛCDM is within about 3σ, so that is no detection, "
+                "and only a limit is quoted."
+            )
+        parameters[name] = quoted | {"unit": own.unit, "derived": name not in bounds}
     return {
         "format_version": FORMAT_VERSION,
         "parameters": parameters,
         "fixed": model.fixed,
-        "caveats": [text for probe in model.probes for text in probe.caveats()],
+        "caveats": caveats,
         # A sampler that has not converged raises.
         "converged": True,
         "effective_samples": samples.effective_samples,

@@ -25,3 +25,9 @@ def test_a_fold_cannot_calibrate_its_own_error_bars(synthetic_suite, boera, rng)
     sizes = np.where(np.arange(40) % 4, 1, 10)[:, None, None]
     result = overall(synthetic_suite, boera, sizes * rng.normal(0, 0.002, (40, 3, 10)), 1.0)
     assert result["rms_over_predicted_error"] > 4 and result["coverage95"] < 0.85
+
+
+def test_an_outlier_does_not_widen_the_bars_of_the_rest(synthetic_suite, boera, rng):
+    sizes = np.where(np.arange(40) == 0, 50, 1)[:, None, None]
+    result = overall(synthetic_suite, boera, sizes * rng.normal(0, 0.002, (40, 3, 10)), 1.0)
+    assert result["coverage68"] == pytest.approx(0.683, abs=0.06)
