@@ -43,6 +43,21 @@ def test_the_first_arguments_name_sets_the_units():
     assert early.power_change(K, point)[0] == pytest.approx(2 * K)
 
 
+def test_a_function_is_known_by_the_values_that_it_names():
+    def checksum(power, table):
+        def helper(k):
+            return np.interp(k, [0, 100], table)
+
+        def model(k_hmpc):
+            return helper(k_hmpc) ** power
+
+        return parse_feature({"model": model, "returns": "transfer"}).checksums()
+
+    first = checksum(2, np.ones(2))
+    assert first == checksum(2, np.ones(2))
+    assert checksum(3, np.ones(2)) != first != checksum(2, np.array([1, 1 + 1e-12]))
+
+
 def test_an_edited_file_is_another_simulation(tmp_path):
     def key(body):
         return Settings.parse({"feature": function(tmp_path, body) | {"k_cut": 9}}).key

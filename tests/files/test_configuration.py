@@ -48,3 +48,8 @@ def test_example_is_found_beside_a_folder_of_its_name(tmp_path, monkeypatch):
     assert configuration.read("dao")["feature"] == {"model": "dao"}
     with pytest.raises(UndulaError, match="neither a file nor an example"):
         configuration.read("doa")
+
+
+def test_an_override_leaves_an_alias_alone(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: &shared {x: 1}\nb: *shared\n")
+    assert configuration.read(tmp_path / "a.yaml", ["a.x=2"]) == {"a": {"x": 2}, "b": {"x": 1}}

@@ -66,3 +66,7 @@ def test_quotes_fortran_exponents_and_class_headings(read):
 def test_no_row_is_lost_in_silence(read, text, message):
     with pytest.raises(UndulaError, match=message):
         _ = read(text).rows
+
+
+def test_a_tab_that_separates_no_cells_is_only_space(read):
+    assert read("4.2 0.01 -1.5e-3\t# note\n\t4.6 0.02 12\n").rows.tolist() == ROWS

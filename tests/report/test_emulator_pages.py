@@ -12,7 +12,9 @@ def test_figure_9_draws_each_parameters_shift():
         for size, f in ((20, 0), (30, 1), (40, 1.2))
     ]
     outcome = {"stopped": "budget", "points": 40, "rounds": 3, "failed_points": 2}
-    text, plot = campaign_section(outcome | {"largest_shifts": [0.5, 0.1]}, posteriors, 0.2).blocks
+    text, plot = campaign_section(
+        outcome | {"largest_shifts": [0.5, 0.1]}, posteriors, 0.2, ["f"]
+    ).blocks
     assert "budget ran out" in text and "0.10 σ" in text and "failed: 2" in text
     (line,) = (each for each in plot.figure.axes[0].lines if each.get_label() == "f")
     assert line.get_xydata() == pytest.approx(np.array([[30, 0.5], [40, 0.1]]))

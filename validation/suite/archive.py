@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from undula.files import atomic
-from undula.files.output import output_folder
 from undula.workflows.campaign import ledger
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.run import PRODUCTS
@@ -55,7 +54,7 @@ def save(folder):
     known = {name for batch in batches() for (name, _), _ in batch}
     paths = (
         path
-        for path in sorted((folder / ledger.RUNS).glob("[0-9a-f]*.json"))
+        for path in sorted((folder / ledger.RUNS).glob("[0-9a-f]" * 16 + ".json"))
         if path.name not in known
     )
     results = {path.name: json.loads(path.read_bytes()) for path in paths}
@@ -77,8 +76,7 @@ def save(folder):
 
 def restore(folder):
     campaign = Campaign.read("dao-suite")
-    job = {"command": ledger.COMMAND, "configuration": campaign.identity(), "products": PRODUCTS}
-    with output_folder(folder, **job):
+    with ledger.Ledger(folder).claimed(campaign, PRODUCTS):
         shutil.copytree(ARCHIVE / ledger.ROUNDS, folder / ledger.ROUNDS, dirs_exist_ok=True)
         ledger.Ledger(folder).save_state(campaign, 1)
         for batch in batches():

@@ -59,5 +59,5 @@ def fit_dao(
     from undula.files.atomic import to_json
     from undula.files.configuration import assignments
 
-    options = {"k_units": k_units, "k_max_hmpc": k_max_hmpc} | assignments(set)
-    print(to_json(undula.fit_dao(file, reference, **options)))
+    options = {"file": file, "reference": reference, "k_units": k_units, "k_max_hmpc": k_max_hmpc}
+    print(to_json(undula.fit_dao(**options | assignments(set))))

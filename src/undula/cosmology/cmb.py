@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from undula.arrays import Array
+from undula.cosmology.background import STANDARD_N_EFF
 from undula.files import cache
 
 SPECTRA = ("TT", "TE", "EE", "PP")
@@ -20,7 +21,7 @@ LMAX = 2508
 PIVOT_MPC = 0.05
 CAMB_SETTINGS: dict[str, Any] = {
     "mnu": 0.06,
-    "nnu": 3.044,
+    "nnu": STANDARD_N_EFF,
     "halofit_version": "mead2016",
     "bbn_predictor": "PArthENoPE_880.2_standard.dat",
     "recfast_approx_model": "planck",

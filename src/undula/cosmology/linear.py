@@ -9,10 +9,10 @@ from scipy.interpolate import CubicSpline
 
 from undula.arrays import Array
 from undula.cosmology.background import CMB_TEMPERATURE_K, STANDARD_N_EFF, Cosmology
+from undula.cosmology.cmb import PIVOT_MPC
 from undula.files import cache
 
 START_REDSHIFT = 99.0
-_PIVOT_MPC = 0.05
 _CAMB_K_MAX_MPC = 100.0
 _SMALLEST_K_HMPC, _LARGEST_K_HMPC = 1e-3, 1e5
 # CAMB takes longer than a small simulation, so a suite interpolates between a few runs of it.
@@ -47,7 +47,7 @@ def linear_modes(cosmology: Cosmology) -> LinearModes:
         ],
         axis=0,
     )
-    curvature = cosmology.A_s * (k * cosmology.h / _PIVOT_MPC) ** (cosmology.n_s - 1)
+    curvature = cosmology.A_s * (k * cosmology.h / PIVOT_MPC) ** (cosmology.n_s - 1)
     scale = np.sqrt(2 * np.pi**2 * curvature / k**3)
     return LinearModes(k, Species(scale * gas, gas_rate), Species(scale * dark, dark_rate))
 

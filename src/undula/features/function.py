@@ -7,11 +7,12 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from numbers import Number
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import field_serializer
+from pydantic import field_serializer, field_validator
 
 from undula.arrays import Array, Points, count, select
 from undula.errors import UndulaError
@@ -33,6 +34,13 @@ class Function(Feature):
     """
 
     model: Any
+
+    @field_validator("model")
+    @classmethod
+    def _has_source(cls, model: Any) -> Any:
+        if callable(model) and not inspect.isfunction(inspect.unwrap(model)):
+            raise ValueError("give a function that is written with def or lambda")
+        return model
 
     @field_serializer("model")
     def _as_text(self, model: Any) -> str:
@@ -61,9 +69,7 @@ class Function(Feature):
     def checksums(self) -> dict[str, str]:
         if isinstance(self.model, str):
             return {"model": sha256(self._path)}
-        code = inspect.unwrap(self.model).__code__
-        numbers = [each for each in code.co_consts if not inspect.iscode(each)]
-        text = repr((code.co_code, numbers, code.co_names, self.parameters))
+        text = repr((*_content(self.model, set()), self.parameters))
         return {"model": hashlib.sha256(text.encode()).hexdigest()}
 
     def values(self, k_hmpc: Array, points: Points) -> Array:
@@ -168,6 +174,26 @@ def class_for(returns: object) -> type[Function]:
         "feature.returns must say what the function gives: transfer, power_ratio, or "
         "primordial_change for ΔP/P"
     )
+
+
+def _content(function: Any, seen: set[Any]) -> list[Any]:
+    """Its code, and the values and the user's other functions that it names."""
+    seen.add(function := inspect.unwrap(function))
+    codes, content = [function.__code__], []
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        numbers = [each for each in code.co_consts if not inspect.iscode(each)]
+        content += [code.co_code, numbers, code.co_names]
+    names = (name for code in codes for name in code.co_names)
+    named = [function.__globals__.get(name) for name in names]
+    for value in [*named, *inspect.getclosurevars(function).nonlocals.values()]:
+        if inspect.isfunction(helper := inspect.unwrap(value) if callable(value) else value):
+            if helper.__module__ == function.__module__ and helper not in seen:
+                content += [*_content(helper, seen), helper.__defaults__]
+        elif isinstance(value, Number | str | list | tuple | dict) or hasattr(value, "dtype"):
+            with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+                content += [] if inspect.ismodule(value) else [repr(value)]
+    return content
 
 
 def _double_precision() -> AbstractContextManager[Any]:

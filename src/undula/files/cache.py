@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -23,6 +24,7 @@ def folder(name: str) -> Path:
     path = location() / name
     try:
         path.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path).close()
     except OSError as error:
         raise UndulaError(
             f"cannot write the cache {path} ({error.strerror}): set UNDULA_CACHE to another folder"

@@ -44,6 +44,10 @@ def read(
     return content
 
 
+def with_seed(overrides: Overrides, seed: int | None) -> dict[str, Any]:
+    return assignments(overrides) | ({} if seed is None else {"seed": seed})
+
+
 def assignments(texts: Overrides) -> dict[str, Any]:
     """Each "name=value" as a name and its value, which is read as YAML."""
     if isinstance(texts, Mapping):
@@ -104,9 +108,9 @@ def _assign(content: dict[str, Any], key: str, value: Any) -> None:
     # A dot before a digit belongs to a name such as T0_z4.2.
     *parents, last = re.split(r"\.(?!\d)", key)
     for parent in parents:
-        if content.get(parent) is None:
-            content[parent] = {}
-        content = content[parent]
-        if not isinstance(content, dict):
+        if not isinstance(inner := content.get(parent), dict | None):
             raise UndulaError(f"cannot set {key}: {parent} has no keys")
+        # A copy, since YAML's aliases share one mapping.
+        content[parent] = dict(inner or {})
+        content = content[parent]
     content[last] = value

@@ -40,9 +40,7 @@ class NumberTable:
 
     @property
     def names(self) -> list[str]:
-        """The headings in lower case, without numbering, units or punctuation."""
-        bare = (re.sub(r"^\d+:|\s+[(\[].*|\[.*", "", each) for each in self.headings)
-        return [re.sub(r"[\W_]", "", each).lower() for each in bare]
+        return [plain_name(each) for each in self.headings]
 
     @property
     def rows(self) -> Array:
@@ -53,6 +51,11 @@ class NumberTable:
             if not (_NUMBER.fullmatch(cell) and np.isfinite(_value(cell))):
                 raise UndulaError(f"{self.path}, line {line}: {cell!r} is not a number")
         return np.array([_value(cell) for cell in self.cells[index]])
+
+
+def plain_name(heading: str) -> str:
+    """In lower case, without numbering, units or punctuation."""
+    return re.sub(r"^\d+:|\s+[(\[].*|\[.*|[\W_]", "", heading).lower()
 
 
 def read_table(path: Path) -> NumberTable:
@@ -95,7 +98,7 @@ def _text(path: Path) -> str:
 
 def _cells(line: str) -> list[str]:
     """A comma between cells that spaces also separate, as in "0,5 1,2", is a decimal one."""
-    separator = next((each for each in _SEPARATORS if each in line), None)
+    separator = next((each for each in _SEPARATORS if each in line.strip()), None)
     if separator is None or (separator == "," and re.search(r"\d\s+[+-]?\d+,\d", line)):
         return line.split()
     return [cell.strip().strip('"') for cell in next(csv.reader([line], delimiter=separator))]

@@ -20,7 +20,7 @@ from undula.plugins.options import read_feature
 from undula.plugins.parameters import point_of
 from undula.plugins.priors import blocks
 from undula.priors.parameters import complete
-from undula.probes.cmb.resolution import require_finite
+from undula.probes.cmb.resolution import require_positive
 
 # CAMB's power law, by its own names.
 _TILT_AND_RATIO = ("ns", "r", "nt")
@@ -120,9 +120,7 @@ class Primordial(Theory):
 
     def _change(self, point: Points, k_mpc: Array) -> Array:
         (change,) = self.primordial.power_change(k_mpc, point)
-        require_finite(self.primordial, change)
-        if change.min() <= -1:
-            raise UndulaError(f"the power is negative at k = {k_mpc[change.argmin()]:.3g}/Mpc")
+        require_positive(self.primordial, change, k_mpc)
         return change
 
     def _usable(self, draws: list[Points]) -> list[Points]:

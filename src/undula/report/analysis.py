@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from undula.files.atomic import to_json
 from undula.files.output import versions
 from undula.report import wording
+from undula.report.credits import credits_section
 from undula.report.page import CONTRIBUTORS, render
 from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot, Section, Table
@@ -28,9 +29,10 @@ def analysis_page(
         if part in CONTRIBUTORS
         for section in resolve_name(CONTRIBUTORS[part])(findings)
     ]
+    shared = [_parameters(findings), _convergence(findings), credits_section(configuration)]
     return render(
         f"{model.feature.name} against {', '.join(configuration['probes'])}",
-        [_result(findings), *notes, *contributed, _parameters(findings), _convergence(findings)],
+        [_result(findings), *notes, *contributed, *shared],
         colophon=to_json({"configuration": configuration, "versions": versions()}),
     )
 

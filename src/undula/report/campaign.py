@@ -13,17 +13,21 @@ from undula.report.wording import campaign_verdict
 
 
 def campaign_section(
-    outcome: Mapping[str, Any], posteriors: Sequence[Mapping[str, Any]], tolerance: float
+    outcome: Mapping[str, Any],
+    posteriors: Sequence[Mapping[str, Any]],
+    tolerance: float,
+    named: Sequence[str],
 ) -> Section:
-    plots = [_convergence(posteriors, tolerance)] if len(posteriors) > 1 else []
+    """`named` are the feature's parameters, which come first among the landmarks."""
+    plots = [_convergence(posteriors, tolerance, named)] if len(posteriors) > 1 else []
     return Section("The campaign", [campaign_verdict(outcome), *plots])
 
 
-def _convergence(posteriors: Sequence[Mapping[str, Any]], tolerance: float) -> Plot:
+def _convergence(
+    posteriors: Sequence[Mapping[str, Any]], tolerance: float, named: Sequence[str]
+) -> Plot:
     history = [each["landmarks"] for each in posteriors]
     points, moved = [each["points"] for each in posteriors[1:]], shifts(history)
-    # The feature's parameters come before the probe's, of which n_s is the first.
-    named = list(history[0])[: list(history[0]).index("n_s")]
     figure = Figure(figsize=(7, 6), layout="constrained")
     panels = figure.subplots(len(STATISTICS), sharex=True, sharey=True)
     for axes, statistic, table in zip(panels, STATISTICS, moved.transpose(2, 0, 1), strict=True):

@@ -68,7 +68,7 @@ def residuals(findings: Findings, probe: ForestProbe) -> Plot:
     return Plot(
         figure,
         "Residuals of the best fit. The dark band is the emulator's error there, and the light one "
-        "adds that of the simulations' resolution, box and seed.",
+        "adds that of the simulations' resolution, box, seed and timing.",
     )
 
 
@@ -82,7 +82,7 @@ def model_at(
 
 
 def _covers(probe: ForestProbe, *points: Mapping[str, float]) -> bool:
-    return all(
+    return bool(probe.emulator.feature) and all(
         lower <= point.get(name, np.nan) <= upper
         for name, (lower, upper) in probe.feature_ranges().items()
         for point in points

@@ -11,6 +11,7 @@ from undula.features.sound_speed import SoundSpeed
 from undula.files.atomic import to_json
 from undula.files.output import versions
 from undula.report import cmb, significance, sound_speed
+from undula.report.credits import credits_section
 from undula.report.page import render
 from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot, Section, Table
@@ -43,6 +44,7 @@ def reconstruction_page(
         Section(f"Posterior, {nodes(shown)}", [sound_speed.node_triangle(fits[shown])]),
         Section("Slow roll", [_slow_roll(fits), _correlations(richest, feature)]),
         Section(f"Prior, {most}", [sound_speed.prior_plot(feature)]),
+        credits_section(configuration),
     ]
     return render(
         f"The inflaton's speed of sound from {', '.join(configuration['probes'])}",

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from undula.arrays import Array
 from undula.files import atomic, hdf5
 from undula.simulation.settings import Settings
@@ -18,7 +20,8 @@ def save(path: Path, state: State, notes: dict[str, Any]) -> None:
     """`notes` is whatever else the caller needs to go on, ready for JSON."""
     with hdf5.writing(path, *_FORMAT) as file:
         file.attrs.update({name: getattr(state, name) for name in _NUMBERS})
-        file.attrs["notes"] = atomic.to_json(notes)
+        # Text of a fixed length lies within the metadata, which has checksums.
+        file.attrs["notes"] = np.bytes_(atomic.to_json(notes).encode())
         for name, row in _rows(state).items():
             file.create_dataset(name, data=row, chunks=min(len(row), _CHUNK), fletcher32=True)
 

@@ -73,10 +73,17 @@ class Settings(Options):
         physics = self.model_dump(exclude={"code"})
         if self.code:
             physics["code"] = self.code.name
-        if self.feature and (files := feature_with_values(self.feature)[0].checksums()):
+        if files := self.checksums():
             physics["files"] = files
         text = json.dumps(physics, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def checksums(self) -> dict[str, str]:
+        """Of the files that decide the feature."""
+        return feature_with_values(self.feature)[0].checksums() if self.feature else {}
+
+    def box_kms(self, z: float) -> float:
+        return self.box_hmpc * self.cosmology.kms_per_hmpc(z)
 
     @property
     def cell_hmpc(self) -> float:

@@ -14,7 +14,7 @@ _WIDEST_SAMPLE_KMS = 3.0
 
 
 def box_kms(snapshot: Snapshot) -> float:
-    return snapshot.settings.box_hmpc * snapshot.settings.cosmology.kms_per_hmpc(snapshot.z)
+    return snapshot.settings.box_kms(snapshot.z)
 
 
 def lattice_side(sightlines: int) -> int:

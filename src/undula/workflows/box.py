@@ -11,7 +11,7 @@ import psutil
 
 from undula import progress
 from undula.cosmology.linear import START_REDSHIFT
-from undula.errors import UndulaError
+from undula.errors import MachineError
 from undula.simulation import checkpoint
 from undula.simulation.evolution import Evolution
 from undula.simulation.external import launch
@@ -92,7 +92,7 @@ def memory_bytes(settings: Settings, cells: int | None = None) -> float:
     cells = cells or settings.cells
     if settings.code:
         return external_bytes(settings, cells) + _BYTES_PER_PROCESS
-    pixels = settings.box_hmpc * settings.cosmology.kms_per_hmpc(settings.redshifts[0])
+    pixels = settings.box_kms(settings.redshifts[0])
     spectra = 4 * pixels * min(settings.sightlines, cells**2)
     return _BYTES_PER_CELL * cells**3 + spectra + _BYTES_PER_PROCESS
 
@@ -105,7 +105,7 @@ def require_room(settings: Settings) -> None:
     if (needed := memory_bytes(settings)) > free:
         fitting = [n for n in range(16, settings.cells, 16) if memory_bytes(settings, n) <= free]
         advice = f"cells: {fitting[-1]} would fit" if fitting else "no grid would fit"
-        raise UndulaError(
+        raise MachineError(
             f"{settings.cells}³ cells need {needed / 1e9:.3g} GB of memory, "
             f"and {free / 1e9:.3g} is free: {advice}"
         )

@@ -22,6 +22,8 @@ def compare(a: str | Path, b: str | Path, *, figure: str | Path | None = None) -
     Each is a result.json or its folder. `chi2` is that of the data times the ratio, against the
     data: above one or so, they could tell the two apart if nothing else were free.
     """
+    if figure is not None and Path(figure).suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise UndulaError(f"the figure {figure} must end in .png, .pdf or .svg")
     first, second = _snapshots(Path(a)), _snapshots(Path(b))
     shared = [data for data in boera2019() if data.z in first and data.z in second]
     if not shared:

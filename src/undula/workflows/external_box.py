@@ -65,7 +65,7 @@ def external_bytes(settings: Settings, cells: int) -> float:
     spectra = measurement_bytes(
         particles=cells**3,
         chunk=Reading().chunk,
-        box_kms=settings.box_hmpc * settings.cosmology.kms_per_hmpc(settings.redshifts[0]),
+        box_kms=settings.box_kms(settings.redshifts[0]),
         side=min(lattice_side(settings.sightlines), cells),
     )
     code = ADAPTERS[settings.code.name].bytes_per_machine(cells, settings.code.machines)
@@ -78,7 +78,7 @@ def _measure(
     measured = measure_particles(
         snapshot,
         z=z,
-        box_kms=settings.box_hmpc * settings.cosmology.kms_per_hmpc(z),
+        box_kms=settings.box_kms(z),
         side=min(lattice_side(settings.sightlines), settings.cells),
         axis=settings.axis,
     )

@@ -75,16 +75,21 @@ def mock(
     ) as folder:
         for name, text in zip((TABLE, COVARIANCE), texts, strict=True):
             atomic.write_text(folder / name, text)
-        atomic.write_text(folder / ANALYSIS, to_yaml(_fitting(analysis, folder.resolve())))
+        # The user may have edited the configuration since.
+        if not (folder / ANALYSIS).exists():
+            fitting = _fitting(analysis, probe, folder.resolve())
+            atomic.write_text(folder / ANALYSIS, to_yaml(fitting))
     return folder / ANALYSIS
 
 
-def _fitting(analysis: Analysis, folder: Path) -> dict[str, Any]:
+def _fitting(analysis: Analysis, probe: ForestProbe, folder: Path) -> dict[str, Any]:
     (survey,) = analysis.probes
     assert isinstance(survey, ForestOptions)
     kept = survey.model_dump(
         mode="json", include={"patchy", "emulator", "emulator_error"}, exclude_defaults=True
     )
+    if probe.emulator.feature:
+        kept.setdefault("emulator", "dao")
     files = {"file": str(folder / TABLE), "covariance": str(folder / COVARIANCE)}
     keys = analysis.resolved() | {"probes": {"forest-table": files | kept}}
     # Mock data hold no left-over noise.

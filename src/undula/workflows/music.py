@@ -18,6 +18,7 @@ def music_inputs(config: Configuration, out: str | Path, *, set: Overrides = ())
         command="music",
         configuration=job.model_dump(include={"cells", "box_hmpc", "seed", "feature", "cosmology"}),
         products=[music.TABLE, music.CONFIGURATION],
+        inputs=job.checksums(),
     ) as folder:
         # The user may have edited the configuration since.
         if not (folder / music.CONFIGURATION).exists():

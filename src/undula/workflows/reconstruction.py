@@ -11,7 +11,7 @@ from undula.arrays import batch_of_one, from_matrix
 from undula.errors import UndulaError
 from undula.features.sound_speed.shapes import classify
 from undula.files import atomic
-from undula.files.configuration import Configuration, Overrides, assignments
+from undula.files.configuration import Configuration, Overrides, with_seed
 from undula.files.output import output_folder, read_json
 from undula.inference.target import Samples
 from undula.report.reconstruction import reconstruction_page
@@ -52,9 +52,11 @@ def reconstruct(
         `models`, each with its best Δχ², ΔAIC, Bayes factor, p-value and classified modes.
     """
     started = time.perf_counter()
-    analysis = Analysis.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    analysis = Analysis.read(config, with_seed(set, seed))
     if max_nodes < 1:
         raise UndulaError(f"a reconstruction needs at least one node, not {max_nodes}")
+    if analysis.sampler.method == "emcee":
+        raise UndulaError("sampler: a reconstruction compares evidences, so use smc or nested")
     check_mocks(mocks or 1)
     require_dips_in_the_cmb(analysis.model())
     base = analysis.resolved()

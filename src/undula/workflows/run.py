@@ -10,7 +10,7 @@ import numpy as np
 
 from undula import progress
 from undula.files import atomic
-from undula.files.configuration import Configuration, Overrides, assignments
+from undula.files.configuration import Configuration, Overrides, with_seed
 from undula.files.output import output_folder, read_json
 from undula.inference.chains import write_chain
 from undula.inference.target import Samples
@@ -47,7 +47,7 @@ def run(
         The content of summary.json.
     """
     started = time.perf_counter()
-    analysis = Analysis.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    analysis = Analysis.read(config, with_seed(set, seed))
     model = analysis.model()
     with output_folder(
         out,

@@ -11,7 +11,7 @@ from undula.arrays import select
 from undula.errors import UndulaError
 from undula.features.sound_speed import SoundSpeed
 from undula.files import atomic
-from undula.files.configuration import Configuration, Overrides, assignments
+from undula.files.configuration import Configuration, Overrides, with_seed
 from undula.files.output import output_folder, read_json
 from undula.inference.maxima import maximize
 from undula.probes.cmb.dip_search import DipSearch
@@ -20,6 +20,7 @@ from undula.probes.model import Model
 from undula.report.page import render
 from undula.report.significance import section
 from undula.workflows.analysis import Analysis
+from undula.workflows.run import refuse_unpredictable
 
 FORMAT_VERSION = 1
 RESULT, REPORT = "significance.json", "report.html"
@@ -55,11 +56,12 @@ def significance(
         `delta_chi2` on the real sky, `p_value` with its error, and `mock_delta_chi2`.
     """
     started = time.perf_counter()
-    analysis = Analysis.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    analysis = Analysis.read(config, with_seed(set, seed))
     check_mocks(mocks)
     model = analysis.model()
     if not require_dips_in_the_cmb(model)[0].nodes:
         raise UndulaError("without nodes there is no dip to test: set feature.nodes to 1 or more")
+    refuse_unpredictable(model, np.random.default_rng(0))
     job = analysis.resolved() | {"mocks": mocks}
     del job["sampler"]
     with output_folder(
@@ -83,6 +85,8 @@ def require_dips_in_the_cmb(model: Model) -> tuple[SoundSpeed, CmbProbe]:
     probe, *others = model.probes
     if others or not isinstance(model.feature, SoundSpeed) or not isinstance(probe, CmbProbe):
         raise UndulaError("this command needs the feature sound-speed, with CMB probes only")
+    if model.fixed:
+        raise UndulaError(f"priors: this command cannot hold {', '.join(model.fixed)} fixed")
     return model.feature, probe
 
 

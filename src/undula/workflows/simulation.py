@@ -40,6 +40,7 @@ def simulate(
         configuration=job.model_dump(exclude={"checkpoint_seconds"})
         | {"code": job.code and job.code.name},
         products=[RESULT, _CHECKPOINT, _PICTURE, _SNAPSHOTS, work_folder(Path(_CHECKPOINT)).name],
+        inputs=settings.checksums(),
     ) as folder:
 
         def keep(snapshot: Snapshot, measured: dict[str, Any]) -> None:

@@ -31,7 +31,7 @@ def reference_spectra(name, rows):
 
 def test_plik_lite_gives_the_published_value():
     spectra = reference_spectra("Dl_planck2015fit.dat", [0, 1, 2])
-    assert -plik.plik_lite(ALL).chi2(spectra) / 2 == pytest.approx(-291.334812354, abs=1e-6)
+    assert -plik.bands(ALL).gaussian.chi2(spectra) / 2 == pytest.approx(-291.334812354, abs=1e-6)
 
 
 @pytest.mark.parametrize("spectrum, expected", [("TT", -11.66080152), ("EE", 9.65623515)])
@@ -43,13 +43,13 @@ def test_compressed_low_multipoles_give_the_published_values(spectrum, expected)
 
 
 def test_baseline_gives_cobayas_values(baseline):
-    assert plik.plik_lite(ALL).chi2(baseline) == pytest.approx(584.24, abs=0.2)
+    assert plik.bands(ALL).gaussian.chi2(baseline) == pytest.approx(584.24, abs=0.2)
     assert lensing.lensing().chi2(baseline) == pytest.approx(8.86, abs=0.05)
 
 
 @pytest.mark.parametrize("spectra", [["TT"], ["TE"], ["EE"], ALL])
 def test_fit_is_good_between_and_within_the_bins(baseline, spectra):
-    between, within = plik.plik_lite(spectra), plik.within_bins(spectra)
+    between, within = plik.bands(spectra).gaussian, plik.within_bins(spectra)
     assert abs(between.chi2(baseline) - between.count) < 2 * np.sqrt(2 * between.count)
     assert 1.02 < within.chi2(baseline) / within.count < 1.07
 
@@ -59,7 +59,7 @@ def test_single_multipoles_do_not_count_the_bin_averages_again(baseline, cross):
     within = plik.within_bins(ALL, cross_correlations=cross)
     ripple = 1 + 0.02 * np.sin(np.arange(LMAX + 1) / 1.5)
     smooth, fast = (within.windows @ (baseline * f).ravel() for f in (0.02, ripple - 1))
-    lite = plik.plik_lite(ALL)
+    lite = plik.bands(ALL).gaussian
     in_bins = np.sum(lite.whiten(lite.windows @ (0.02 * baseline).reshape(-1, 1)) ** 2)
     assert np.sum(within.whiten(smooth[:, None]) ** 2) < 0.01 * in_bins
     assert np.sum(within.whiten(fast[:, None]) ** 2) > 0.3 * in_bins

@@ -116,6 +116,11 @@ def test_mock_data_are_fitted_by_their_truth_and_scale_with_their_errors(boera, 
         chi2("a", {"m_kev": 2.5}, seed=1)
 
 
+def test_a_dao_mock_is_fitted_with_the_emulator_that_made_it(boera, tmp_path):
+    truth = {"f": 0.5, "k_peak": 20, "A": 1}
+    assert undula.evaluate(undula.mock("dao", tmp_path, truth), truth)["chi2"] < 1e-9
+
+
 def test_patchy_reionization_follows_molaro_et_al(boera):
     """Entries of their table 2, at (log₁₀ k, effective z)."""
     z_end = np.array([2.31 / 0.39])

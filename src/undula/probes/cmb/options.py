@@ -77,7 +77,7 @@ class CmbOptions(ProbeOptions):
         parts, combination = _read(sorted(entries, key=lambda entry: entry.name), free)
         selection = Selection(
             name="+".join(sorted(entry._label for entry in entries)),
-            read=lambda: parts,
+            measurements=parts,
             spectra=next((entry.spectra for entry in entries if entry.name in _HIGH), ()),
             single_low_multipoles=any(e.name in _HIGH and e.has_low_temperature for e in entries),
             combination=combination,

@@ -28,10 +28,6 @@ _CORRELATIONS = {
 }
 
 
-def plik_lite(spectra: Sequence[str]) -> Gaussian:
-    return bands(spectra).gaussian
-
-
 def bands(spectra: Sequence[str], cuts: Mapping[str, int] | None = None) -> Bands:
     """Bin averages of C_ℓ, with foregrounds marginalised and their exact covariance.
 

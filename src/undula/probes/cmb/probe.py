@@ -37,14 +37,14 @@ _Arrays = TypeVar("_Arrays", Compressed, tables.Tables)
 
 @dataclass(frozen=True)
 class Selection:
-    """Some data: a name fit for a file, how to read them, and what they hold.
+    """Some data: a name fit for a file, and what they hold.
 
     `spectra` are Planck's from ℓ = 30, and `single_low_multipoles` is TT at each ℓ below.
     With ACT or SPT, all the Gaussian data are one `combination`.
     """
 
     name: str
-    read: Callable[[], Sequence[Measurements]]
+    measurements: Sequence[Measurements]
     spectra: Sequence[str]
     single_low_multipoles: bool
     combination: Combination | None = None
@@ -58,7 +58,7 @@ class CmbProbe(Probe):
     def __init__(self, feature: PrimordialFeature, selection: Selection, free: bool) -> None:
         self.feature, self.selection = feature, selection
         self.smooth = SmoothModel(feature, free)
-        self.measurements = selection.read()
+        self.measurements = selection.measurements
         self._name = selection.name + "-free" * free
 
     @property

@@ -30,9 +30,7 @@ def refuse_unresolved_on(
     for row in range(count(points)):
         nudged = (k_mpc + _NUDGE * step * np.array([[-1], [0], [1]])).ravel()
         below, change, above = feature.power_change(nudged, select(points, [row])).reshape(3, -1)
-        require_finite(feature, change)
-        if change.min() <= -1:
-            raise UndulaError(f"the power is negative at k = {k_mpc[change.argmin()]:.3g}/Mpc")
+        require_positive(feature, change, k_mpc)
         curvature = np.abs(below - 2 * change + above) / (_NUDGE * step) ** 2
         envelope = _running_maximum(np.abs(change))
         unresolved = (fastest > 0) & (curvature > fastest**2 * envelope)
@@ -47,6 +45,12 @@ def refuse_unresolved_on(
 def require_finite(feature: PrimordialFeature, change: Array) -> None:
     if not np.isfinite(change).all():
         raise UndulaError(f"{feature.name} gives a ΔP/P that is not finite")
+
+
+def require_positive(feature: PrimordialFeature, change: Array, k_mpc: Array) -> None:
+    require_finite(feature, change)
+    if change.min() <= -1:
+        raise UndulaError(f"the power is negative at k = {k_mpc[change.argmin()]:.3g}/Mpc")
 
 
 def _low_weights(compressed: Compressed) -> Array:

@@ -57,9 +57,10 @@ class ForestProbe(Probe):
 
     @cached_property
     def nuisances(self) -> Nuisances:
-        nearest = (self.emulator.domains[levels[0][0]] for levels in self.binning.levels)
-        domains = {part.z: domain for part, domain in zip(self.data, nearest, strict=True)}
-        return Nuisances(domains, self.noise, self.patchy, self._decided.keys())
+        parts = list(zip(self.data, self.binning.levels, strict=True))
+        nearest = {part.z: self.emulator.domains[levels[0][0]] for part, levels in parts}
+        other = {part.z: self.emulator.domains[i] for part, levels in parts for i, *_ in levels[1:]}
+        return Nuisances(nearest, self.noise, self.patchy, self._decided.keys(), other)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -99,8 +100,9 @@ class ForestProbe(Probe):
         if self.emulator.shapes:
             refuse_aliased(self.feature, points)
         for part, levels in zip(self.data, self.binning.levels, strict=True):
-            inputs = shared | self.gas_inputs(points, part, levels[0][0])
-            self.nuisances.domains[part.z].check(inputs, f"at z = {part.z}")
+            for i, *_ in levels:
+                inputs = shared | self.gas_inputs(points, part, i)
+                self.emulator.domains[i].check(inputs, f"at z = {part.z}")
 
     def log_likelihood(self, points: Points, *, featureless: bool = False) -> Array:
         chi2, log_det = self._gaussian_terms(points, featureless)
@@ -164,7 +166,7 @@ class ForestProbe(Probe):
 
     def emulator_inputs(self, points: Points, part: RedshiftBin) -> dict[str, Array]:
         """All those of the process that is nearest to one redshift."""
-        level = int(np.abs(self.emulator.redshifts - part.z).argmin())
+        level = self.binning.levels[[each.z for each in self.data].index(part.z)][0][0]
         return self.shared_inputs(points) | self.gas_inputs(points, part, level)
 
     def by_redshift(self, values: Array) -> list[Array]:

@@ -20,10 +20,11 @@ from undula.probes.forest.own_data import read_measurement
 
 # These surveys reach lower redshifts and larger scales than the packaged simulations.
 _LOWEST = {"karacayli2022": (4.0, 0.007), "irsic2017": (4.0, 0.007)}
+_PACKAGED = {Path("dao"): DAO_EMULATOR, Path("any-shape"): ANY_SHAPE_EMULATOR}
+_LAST_BINS_SKM = 0.14
 _BOERA_MISFIT = (
-    "Our ΛCDM has more power near 0.08 s/km than the data of Boera et al., and less in their last "
-    "two bins. Any mild suppression takes up some of that misfit, so a posterior that peaks away "
-    "from ΛCDM is no detection. Compare fits with the options noise, patchy and k_max_skm."
+    "Above 0.14 s/km the data of Boera et al. have more power than ΛCDM's best fit, which pushes "
+    "u0 down to the edge of the simulations. Check a bound with `noise: true` or `k_max_skm: 0.13`."
 )
 
 
@@ -39,7 +40,7 @@ class ForestOptions(ProbeOptions):
     k_min_skm, k_max_skm, z_min, z_max
         Leave out the bins centred beyond these.
     emulator
-        A file from a campaign or from `undula emulator train`, or "any-shape".
+        A file from a campaign or from `undula emulator train`, or "dao" or "any-shape".
     emulator_error
         "diagonal" ignores that the emulator errs alike in neighbouring bins, as the paper does.
     file, covariance, columns
@@ -90,6 +91,8 @@ class ForestOptions(ProbeOptions):
                 f"patchy is known from z = {lowest} to {highest}: set z_min and z_max"
             )
         files = {"flux_power": options.file, "covariance": options.covariance}
+        last_bins = options.name == "boera2019" and data.k_skm.max() > _LAST_BINS_SKM
+        misfit = last_bins and not options.noise
         return ForestProbe(
             data,
             options._emulator(feature),
@@ -98,7 +101,7 @@ class ForestOptions(ProbeOptions):
             patchy=options.patchy,
             correlated_emulator_error=options.emulator_error == "correlated",
             files={name: sha256(path) for name, path in files.items() if path},
-            known_misfits=[_BOERA_MISFIT] if options.name == "boera2019" else [],
+            known_misfits=[_BOERA_MISFIT] if misfit else [],
         )
 
     def read(self) -> Measurement:
@@ -113,7 +116,7 @@ class ForestOptions(ProbeOptions):
     def _emulator(self, feature: Feature) -> FluxEmulator:
         dedicated = self.name == "boera2019" and feature == DarkAcousticOscillations()
         path = self.emulator or (DAO_EMULATOR if dedicated else ANY_SHAPE_EMULATOR)
-        emulator = FluxEmulator.load(ANY_SHAPE_EMULATOR if path == Path("any-shape") else path)
+        emulator = FluxEmulator.load(_PACKAGED.get(path, path))
         if emulator.feature not in (None, feature):
             assert emulator.feature
             raise UndulaError(

@@ -8,7 +8,7 @@ import numpy as np
 
 from undula.arrays import Array
 from undula.errors import UndulaError
-from undula.files.tables import NumberTable, read_table
+from undula.files.tables import NumberTable, plain_name, read_table
 from undula.probes.forest.measurement import Measurement
 
 # Each column, and other headings for it, in lower case and without punctuation.
@@ -58,8 +58,8 @@ def as_tables(data: Measurement) -> tuple[str, str]:
 def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
     if names and len(names) != table.width:
         raise UndulaError(f"`columns` names {len(names)}, and {table.path} has {table.width}")
-    own = {word: name for name, words in _HEADINGS.items() for word in (name, *words)}
-    found = [own.get(word.lower()) for word in names or table.names]
+    own = {plain_name(word): name for name, words in _HEADINGS.items() for word in (name, *words)}
+    found = [own.get(plain_name(word)) for word in names or table.headings]
     for name in _HEADINGS:
         if found.count(name) > 1 or (name in ("z", "k_skm", "p1d_kms") and name not in found):
             raise UndulaError(

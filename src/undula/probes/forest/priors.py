@@ -1,7 +1,7 @@
 """The parameters that the forest adds, and their priors in Yuan et al. 2026."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -44,13 +44,15 @@ def thermal_state(points: Points, z: float) -> dict[str, Array]:
 class Nuisances:
     """The cosmology, and the gas at each redshift, within an emulator's training range.
 
-    `decided` names those that another part of the model supplies.
+    `decided` names those that another part of the model supplies. A redshift between two of the
+    emulator's has the nearer in `domains`, and the other in `neighbours`.
     """
 
     domains: Mapping[float, Domain]
     noise: bool
     patchy: bool = False
     decided: Collection[str] = ()
+    neighbours: Mapping[float, Domain] = field(default_factory=dict)
 
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(parameter for parameter, _ in self._table())
@@ -61,7 +63,8 @@ class Nuisances:
 
     def is_physical(self, points: Points) -> Array:
         """Within each redshift's hull, and with no large jump from one redshift to the next."""
-        in_hulls = [domain.in_hull(thermal_state(points, z)) for z, domain in self.domains.items()]
+        hulls = (*self.domains.items(), *self.neighbours.items())
+        in_hulls = [domain.in_hull(thermal_state(points, z)) for z, domain in hulls]
         small_jumps = [
             np.abs(points[at(name, z)] - points[at(name, next_z)]) <= largest
             for z, next_z in pairwise(self.domains)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from undula.errors import UndulaError
+from undula.errors import MachineError, UndulaError
 from undula.files import atomic
 from undula.files.output import read_json
 from undula.simulation.external import launch
@@ -52,7 +52,7 @@ class Run:
             raise self.failure(str(fault)) from None
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
-            raise UndulaError(f"cannot work in {self._folder}: {cause}") from error
+            raise MachineError(f"cannot work in {self._folder}: {cause}") from error
 
     @property
     def cpu_seconds(self) -> float:
@@ -111,7 +111,7 @@ class Run:
     def _verified(self, z: float) -> ParticleSnapshot:
         if (snapshot := self._snapshot_at(z)) is None:
             raise self.failure(f"wrote no snapshot at z = {z:g}")
-        expected = self._settings.box_hmpc * self._settings.cosmology.kms_per_hmpc(z)
+        expected = self._settings.box_kms(z)
         if abs(snapshot.box_kms / expected - 1) > _SAME_BOX:
             raise self.failure(
                 f"ran another box or cosmology: at z = {z:g} its side is "

@@ -59,7 +59,7 @@ class Corrections:
 
     def at_fine_resolution(self, run: Settings) -> Array:
         """What the whole box would give at the fine resolution, with the campaign's phases."""
-        power = self._on_grid(run) + self._ratio(self._plan.resolution_pair(run)) + self.small_box
+        power = self.on_grid(run) + self._ratio(self._plan.resolution_pair(run)) + self.small_box
         return power + (self._coarse_flow(self._traits(run)) if self._coarse_flow else 0)
 
     def beyond_one_box(self, run: Settings) -> Array:
@@ -70,7 +70,7 @@ class Corrections:
     def corrected(self, run: Settings, *, resolution: bool) -> Array:
         if resolution:
             return self.at_fine_resolution(run) + self.beyond_one_box(run)
-        return self._on_grid(run) + self.seed + self.box
+        return self.on_grid(run) + self.seed + self.box
 
     def training_set(self, points: Sequence[Point]) -> TrainingSet:
         plan = self._plan
@@ -174,9 +174,9 @@ class Corrections:
         lowest = np.max(
             [[each["k_skm"][0] for each in self._snapshots(run)] for run in pair], axis=0
         )
-        return self._on_grid(pair[0], lowest) - self._on_grid(pair[1], lowest)
+        return self.on_grid(pair[0], lowest) - self.on_grid(pair[1], lowest)
 
-    def _on_grid(self, run: Settings, lowest: Array | float = 0) -> Array:
+    def on_grid(self, run: Settings, lowest: Array | float = 0) -> Array:
         wanted = np.log(np.maximum(self.k_skm, np.reshape(lowest, (-1, 1))))
         return np.array(
             [

@@ -1,6 +1,7 @@
 """What a campaign's folder holds: rounds of points, and a record for each simulation."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,14 @@ from typing import Any
 from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic
-from undula.files.output import read_json
+from undula.files.output import output_folder, read_json
 from undula.workflows.campaign.corrections import Corrections
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import Point
 from undula.workflows.records import Records
 
 FORMAT_VERSION = 1
-COMMAND = "campaign run"
+_COMMAND = "campaign run"
 ROUNDS, RUNS, STATE = "rounds", "runs", "campaign.json"
 _POINTS, _POSTERIOR = "points.json", "posterior.json"
 
@@ -23,6 +24,10 @@ _POINTS, _POSTERIOR = "points.json", "posterior.json"
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder, self.records = folder, Records(folder / RUNS)
+
+    def claimed(self, campaign: Campaign, products: Sequence[str]) -> AbstractContextManager[Path]:
+        job: Any = {"configuration": campaign.identity(), "inputs": campaign.family.checksums()}
+        return output_folder(self.folder, command=_COMMAND, products=products, **job)
 
     def rounds(self) -> list[Path]:
         found = sorted(path.parent for path in (self.folder / ROUNDS).glob(f"*/{_POINTS}"))

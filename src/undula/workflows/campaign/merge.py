@@ -4,13 +4,13 @@ from pathlib import Path
 
 from undula.errors import UndulaError
 from undula.files import atomic
-from undula.files.output import differences, output_folder
-from undula.workflows.campaign.ledger import COMMAND, Ledger
+from undula.files.output import differences
+from undula.workflows.campaign.ledger import Ledger
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import own
 
 # With these the same, a point stands for the same simulations in both campaigns.
-_PHYSICS: tuple[str, ...] = (
+_PHYSICS = (
     "feature",
     "cells",
     "fine_cells",
@@ -18,8 +18,8 @@ _PHYSICS: tuple[str, ...] = (
     "cheaper",
     "sightlines",
     "phases",
+    "more_redshifts",
 )
-_PHYSICS += ("more_redshifts",)
 
 
 def merge_campaigns(other: str | Path, out: str | Path) -> int:
@@ -28,7 +28,7 @@ def merge_campaigns(other: str | Path, out: str | Path) -> int:
     (theirs, _), (campaign, _) = source.state(), ledger.state()
     if changes := list(differences(_physics(campaign), _physics(theirs))):
         raise UndulaError(f"{other} simulates something other than {out}: {'; '.join(changes)}")
-    with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=()):
+    with ledger.claimed(campaign, ()):
         known, points = ledger.points(), own(source.finished_points(theirs))
         for run in (run for point in points for run in campaign.runs(point)):
             if not ledger.records.has(run):

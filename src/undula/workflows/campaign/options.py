@@ -6,10 +6,12 @@ from typing import Any, Self
 from pydantic import Field
 
 from undula.emulator.fitting import Recipe
+from undula.emulator.inputs import COSMOLOGY
 from undula.emulator.training import deal
 from undula.errors import UndulaError
 from undula.files import configuration
 from undula.files.configuration import Configuration, Overrides
+from undula.priors.parameters import Parameter
 from undula.workflows.analysis import Analysis, expand_names
 from undula.workflows.campaign.plan import Plan, fidelities
 from undula.workflows.campaign.workers import Cluster
@@ -58,8 +60,9 @@ class Campaign(Plan):
         if len(first) > self.budget:
             raise UndulaError(f"budget: the first round alone has {len(first)} points")
         deal(fidelities(first), self.emulator)
+        simulated = (*self.family.parameters, *(Parameter(name, name) for name in COSMOLOGY))
         for name, prior in self.analysis().priors.items():
-            for parameter in (each for each in self.family.parameters if each.name == name):
+            for parameter in (each for each in simulated if each.name == name):
                 shape, (lower, upper) = prior.distribution(parameter), self.box[name]
                 if not prior.normal and (shape.lower < lower or shape.upper > upper):
                     raise UndulaError(f"priors.{name} reaches outside its range")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -20,6 +20,8 @@ from undula.workflows.campaign import design
 
 BOX_HMPC = 10.0
 _FEWEST_DOUBLED, _MOST_DOUBLED = 4, 12
+# All redshifts share their modes, and a later output does not reach the highest of them.
+_LOWEST_REDSHIFT = 3.8
 _NOT_OF_THE_FEATURE = (*COSMOLOGY, *design.HEATING, "fidelity", "shapes", "featureless")
 
 Point: TypeAlias = Mapping[str, float]
@@ -59,7 +61,7 @@ class Plan(Options):
     cells: int = Field(256, ge=64, multiple_of=64)
     fine_cells: int = Field(128, ge=32, multiple_of=32)
     doubled_every: int | None = Field(None, ge=1)
-    more_redshifts: tuple[float, ...] = ()
+    more_redshifts: tuple[Annotated[float, Field(ge=_LOWEST_REDSHIFT)], ...] = ()
     shapes: tuple[design.Shapes, ...] = ()
     shape_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
     code: ExternalCode | None = None

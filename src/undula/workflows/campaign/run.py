@@ -15,15 +15,15 @@ from undula.emulator.flux_emulator import FluxEmulator
 from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic, public_data
-from undula.files.configuration import Configuration, Overrides, assignments
-from undula.files.output import differences, output_folder, read_json
+from undula.files.configuration import Configuration, Overrides, with_seed
+from undula.files.output import differences, read_json
 from undula.inference.acquisition import has_settled, landmarks, shifts
 from undula.report.campaign import campaign_section
 from undula.workflows import run as analyses
 from undula.workflows import summary as summaries
 from undula.workflows.campaign import simulate, workers
 from undula.workflows.campaign.choice import next_points
-from undula.workflows.campaign.ledger import COMMAND, ROUNDS, RUNS, STATE, Ledger
+from undula.workflows.campaign.ledger import ROUNDS, RUNS, STATE, Ledger
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import own
 from undula.workflows.emulator import EMULATOR
@@ -52,7 +52,7 @@ def run_campaign(
         Takes the place of the configuration's `cluster`. Its workers must see `out`.
     """
     started = time.perf_counter()
-    campaign = Campaign.read(config, assignments(set) | ({} if seed is None else {"seed": seed}))
+    campaign = Campaign.read(config, with_seed(set, seed))
     campaign.check()
     public_data.download("uvb")
     ledger = Ledger(Path(out))
@@ -60,7 +60,7 @@ def run_campaign(
     shapes = campaign.shape_points() if points == own(points) else []
     if executor is None and (tasks := simulate.missing(ledger.records, campaign.tasks(points))):
         workers.refuse_too_large(campaign.cluster, [run for task in tasks for run in task])
-    with output_folder(out, command=COMMAND, configuration=campaign.identity(), products=PRODUCTS):
+    with ledger.claimed(campaign, PRODUCTS):
         ledger.save_state(campaign, campaign.cluster.workers or 1)
         if retry:
             ledger.records.forget_failures()
@@ -124,7 +124,9 @@ def _learn(campaign: Campaign, ledger: Ledger, started: float) -> bool:
     (ledger.folder / analyses.SUMMARY).unlink(missing_ok=True)
     for name in (TRAINING_SET, EMULATOR):
         atomic.copy(latest / name, ledger.folder / name)
-    section = campaign_section(outcome, ledger.posteriors(), campaign.tolerance)
+    section = campaign_section(
+        outcome, ledger.posteriors(), campaign.tolerance, findings.free_names
+    )
     analyses.write(ledger.folder, analysis, findings, started, [section])
     return True
 

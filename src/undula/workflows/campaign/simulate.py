@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from undula import progress
-from undula.errors import UndulaError
+from undula.errors import MachineError, UndulaError
 from undula.kernels import threads
 from undula.simulation.settings import Settings
 from undula.workflows.campaign.workers import Workers
@@ -59,7 +59,7 @@ def _work(folder: Path, task: Task, cores: int) -> None:
         for run in task:
             try:
                 records.result(run)
-            except OSError:
+            except (OSError, MachineError):
                 raise  # A full disk is no fault of this run, and would fail all the others too.
             except Exception as error:
                 known = isinstance(error, UndulaError)
