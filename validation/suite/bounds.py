@@ -3,37 +3,53 @@
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import undula
 from undula.report import wording
 
 BOERA = "probes.boera2019"
+LOG_K = {"priors.k_peak": {"log_uniform": [0.2, 50]}}
 CASES = {
     "dao": ("dao", {}),
     "dao-noise": ("dao", {f"{BOERA}.noise": True}),
     "dao-cut": ("dao", {f"{BOERA}.k_max_skm": 0.13}),
     "dao-patchy": ("dao", {f"{BOERA}.patchy": True}),
-    "dao-both": ("dao", {f"{BOERA}.noise": True, f"{BOERA}.patchy": True}),
-    "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape", "priors.f": {"uniform": [0, 0.6]}}),
+    "dao-log-k": ("dao", LOG_K),
+    "dao-log-both": ("dao", LOG_K | {"priors.f": {"log_uniform": [0.001, 1]}}),
+    "dao-large-scales": ("dao", {"priors.k_peak": {"log_uniform": [0.2, 20]}}),
+    "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape"}),
+    "dao-smc": ("dao", {"sampler": "smc"}),
     "wdm": ("wdm", {}),
     "wdm-no-noise": ("wdm", {f"{BOERA}.noise": False}),
     "wdm-cut": ("wdm", {f"{BOERA}.noise": False, f"{BOERA}.k_max_skm": 0.1}),
-    "wdm-patchy": ("wdm", {f"{BOERA}.patchy": True}),
     "wdm-mixed": ("wdm", {"priors.f": {"uniform": [0, 1]}}),
     "wdm-karacayli": ("wdm", {"probes": "karacayli2022"}),
     "wdm-irsic": ("wdm", {"probes": "irsic2017"}),
     "axion": ("axion", {}),
     "axion-no-noise": ("axion", {f"{BOERA}.noise": False}),
-    "axion-cut": ("axion", {f"{BOERA}.noise": False, f"{BOERA}.k_max_skm": 0.1}),
+    "step": ("step", {}),
 }
 
-for name in sys.argv[2:] or CASES:
-    example, changes = CASES[name]
-    summary = undula.run(example, Path(sys.argv[1]) / name, set=changes)
-    own = {k: x for k, x in summary["parameters"].items() if k in ("f", "k_peak", "A") or "m_" in k}
-    best = summary["modes"][0]
-    print(
-        f"{name}: {', '.join(f'{key} {wording.interval(x)}' for key, x in own.items())};",
-        f"χ² {best['chi2']:.1f} in {summary['data_points']}, Δχ² {best['delta_chi2']:.1f};",
-        f"{summary['wall_seconds']:.0f} s",
-        flush=True,
-    )
+
+def main(folder, *names):
+    for name in names or CASES:
+        example, changes = CASES[name]
+        summary = undula.run(example, Path(folder) / name, set=changes)
+        own = {
+            key: f"{wording.interval(x)} (median {np.format_float_positional(x['median'], 3)})"
+            for key, x in summary["parameters"].items()
+            if key in ("f", "k_peak", "A", "k_c") or key.startswith(("m_", "log10_m"))
+        }
+        best, evidence = summary["modes"][0], summary["log_bayes_factor"]
+        print(
+            f"{name}: {', '.join(f'{key} {text}' for key, text in own.items())};",
+            f"χ² {best['chi2']:.1f} in {summary['data_points']}, Δχ² {best['delta_chi2']:.1f};",
+            "" if evidence is None else f"ln B {evidence:.2f};",
+            f"{summary['wall_seconds']:.0f} s",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -47,7 +47,7 @@ class Recipe(Options):
     weight_freedom: float = Field(default=0.02, gt=0)
     trend: bool = True
     any_shape: bool = False
-    folds: int = Field(default=10, ge=2)
+    folds: int = Field(default=5, ge=2)
     seed: int = Field(default=0, ge=0)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from undula.arrays import Array
 from undula.inference.marginals import upper_limits_by
 from undula.report import wording
 from undula.report.palette import COLORS
@@ -49,13 +50,24 @@ def sections(findings: Findings) -> list[Section]:
         )
         blocks.append(Plot(triangle(findings, names), caption))
     if {"f", "k_peak"} <= set(names):
-        blocks.append(limit_by_scale(findings))
+        blocks.append(_limit_by_scale(findings))
     return [Section("Dark acoustic oscillations", [*blocks, _beside_the_paper(findings)])]
 
 
-def limit_by_scale(findings: Findings) -> Plot:
+def _limit_by_scale(findings: Findings) -> Plot:
     points, weights = findings.samples.points, findings.samples.weights
-    lower, upper, limit = upper_limits_by(points["f"], points["k_peak"], weights, K_PEAK_EDGES).T
+    rows = upper_limits_by(points["f"], points["k_peak"], weights, K_PEAK_EDGES)
+    listed = ", ".join(f"{limit:.2f} ({lower:g} to {upper:g})" for lower, upper, limit in rows)
+    return Plot(
+        limit_figure(rows),
+        f"The limit on f within each range of k_peak that has enough samples: {listed}. The CMB's "
+        "is 0.05 at 1.2 h/Mpc, and is gone by 4.5.",
+    )
+
+
+def limit_figure(rows: Array) -> Figure:
+    """From rows of two ends of k_peak, and the limit on f between them."""
+    lower, upper, limit = rows.T
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
     axes.hlines(limit, lower, upper, color=COLORS[0], linewidth=2.5, label="this analysis")
@@ -65,14 +77,7 @@ def limit_by_scale(findings: Findings) -> Plot:
     axes.set(xscale="log", xlabel=r"$k_{\rm peak}$ [h/Mpc]", ylabel="95% upper limit on f")
     axes.set_ylim(0, max(0.5, 1.1 * limit.max(initial=0)))
     axes.legend(frameon=False)
-    listed = ", ".join(
-        f"{x:.2f} ({a:g} to {b:g})" for a, b, x in zip(lower, upper, limit, strict=True)
-    )
-    return Plot(
-        figure,
-        f"The limit on f within each range of k_peak that has enough samples: {listed}. The CMB's "
-        "is 0.05 at 1.2 h/Mpc, and is gone by 4.5.",
-    )
+    return figure
 
 
 def _beside_the_paper(findings: Findings) -> Table:
