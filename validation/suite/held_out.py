@@ -94,9 +94,10 @@ def recovered(point, snapshots, power):
         name: np.average(x < truth[name], weights=samples.weights)
         for name, x in samples.points.items()
     }
-    print(f"   χ² at the truth {model.chi2(batch_of_one(truth))[0]:.1f};", end=" ")
-    print("below it:", ", ".join(f"{name} {shares[name]:.0%}" for name in ("f", "k_peak", "A")))
-    return [x for name, x in shares.items() if name not in ("n_s", "A_s", "xi")]
+    print(f"f {point['f']:.3g}: χ² at the truth {model.chi2(batch_of_one(truth))[0]:.1f};", end=" ")
+    shares = {name: x for name, x in shares.items() if name not in ("n_s", "A_s", "xi")}
+    print("below it:", ", ".join(f"{name} {x:.1%}" for name, x in shares.items()), flush=True)
+    return list(shares.values())
 
 
 def by_scale(errors):
@@ -108,7 +109,7 @@ def main(folder, *mocks):
     if not POINTS.exists():
         atomic.write_json(POINTS, choose())
     ledger = Ledger(Path(folder))
-    corrections, errors, shares = ledger.corrections(CAMPAIGN), [], []
+    corrections, errors, spectra = ledger.corrections(CAMPAIGN), [], []
     print("rms to 0.1 s/km and above: DAO; any shape; DAO without timing; the corrected 128³ run")
     for point in json.loads(POINTS.read_bytes()):
         run = CAMPAIGN.main_run(point)
@@ -124,11 +125,11 @@ def main(folder, *mocks):
         errors.append([binned(each) / binned(direct) - 1 for each in ours])
         values = ", ".join(f"{name} {point[name]:.3g}" for name in ("f", "k_peak", "A"))
         print(f"{values}:", "; ".join(map(by_scale, errors[-1])), flush=True)
-        if mocks:
-            shares.append(recovered(point, snapshots, binned(direct * beyond)[MIDDLE]))
+        spectra.append((point, snapshots, binned(direct * beyond)[MIDDLE]))
     parts = np.array(errors), *np.split(np.array(errors), [OF_THE_PRIOR])
     for name, part in zip(("all", "of the prior", "of the posterior"), parts, strict=True):
         print(f"{name}:", "; ".join(map(by_scale, part.swapaxes(0, 1))))
+    shares = [recovered(*each) for each in spectra[::-1]] if mocks else []
     for level in (0.68, 0.95) if mocks else ():
         inside = np.abs(np.array(shares) - 0.5) < level / 2
         print(f"within the central {level:.0%}: {inside.sum()} of {inside.size} true values")

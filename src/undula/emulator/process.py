@@ -6,10 +6,8 @@ the same prior, up to a covariance between the k that cross-validation measures.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
 
 from undula.arrays import Array, Points
 from undula.emulator.inputs import Encoding, Inputs
@@ -66,7 +64,7 @@ class Process:
         variance = (
             deviation(self.kernel["log_amplitude"], inputs.strength) ** 2
             + deviation(self.kernel["log_scatter"], inputs.strength) ** 2
-            + np.einsum("bn,nb->n", dtrmm(1.0, self._half_form, terms.T), terms)
+            + np.einsum("nb,nb->n", terms @ self.variance_form, terms)
         )
         return self.offset + terms @ self.coefficients, variance**0.5
 
@@ -80,11 +78,6 @@ class Process:
         positions, amplitudes, (terms_a, terms_b) = zip(*parts, strict=True)
         prior = np.outer(*amplitudes) * correlation(self.kernel, *positions)
         return prior + terms_a @ self.variance_form @ terms_b.T
-
-    @cached_property
-    def _half_form(self) -> Array:
-        """The same quadratic form as a triangle, which takes half the work."""
-        return np.asfortranarray(np.triu(self.variance_form) + np.triu(self.variance_form, 1))
 
     def latent(self, points: Points) -> Array:
         return latent(self.network, self.encoding(points))

@@ -1,9 +1,11 @@
 """Maxima of the likelihood and of the posterior, within the prior's support."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from undula.arrays import Array, Points, from_matrix, select, to_matrix
+from undula.arrays import Array, Points, concatenate, from_matrix, select, to_matrix
 from undula.errors import UndulaError
 from undula.inference.target import Target
 
@@ -11,6 +13,7 @@ _MOST_CANDIDATES = 4000
 _MEMBERS_PER_PARAMETER = 6
 _MOST_GENERATIONS = 5000
 _LOG_DENSITY_SPREAD = 1e-3
+_WIDE_SEARCHES, _DRAWS, _NEAR = 2, 3000, 0.15
 
 
 def maximize(
@@ -49,6 +52,24 @@ def maximize(
     if not result.success:
         raise UndulaError(f"no maximum was reached in {_MOST_GENERATIONS} generations")
     return from_matrix(result.x[None], target.names)
+
+
+def highest(target: Target, candidates: Points, rng: np.random.Generator) -> dict[str, Array]:
+    """The likelihood's maximum, from several searches.
+
+    It may lie where a prior leaves the posterior no weight, and one search can end at a lesser one.
+    """
+    starts = [candidates, *(target.prior.sample(rng, _DRAWS) for _ in range(_WIDE_SEARCHES))]
+    return improved(target, [maximize(target, each, rng) for each in starts], rng)
+
+
+def improved(target: Target, fits: Sequence[Points], rng: np.random.Generator) -> dict[str, Array]:
+    """The best of `fits`, and of one more search that starts from their parameters, shuffled."""
+    found, draws = concatenate(fits), target.prior.sample(rng, _DRAWS)
+    shuffled = {name: rng.choice(found[name], _DRAWS) for name in draws}
+    starts = {name: x + _NEAR * (draws[name] - x) for name, x in shuffled.items()}
+    found = concatenate([found, maximize(target, starts, rng)])
+    return select(found, [int(target.log_densities(found)[1].argmax())])
 
 
 def _search_box(target: Target, pool: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from undula import registry
 from undula.arrays import Array
-from undula.inference.maxima import maximize
+from undula.inference.maxima import highest
 from undula.inference.target import Samples, Target
 from undula.options import Options
 
@@ -30,7 +30,7 @@ class Sampler(Options):
 
     def modes(self, target: Target, samples: Samples, rng: np.random.Generator) -> dict[str, Array]:
         """The separate maxima of the likelihood, best first. By default, only the best."""
-        return maximize(target, samples.points, rng)
+        return highest(target, samples.points, rng)
 
     def reference_evidence(self, target: Target, rng: np.random.Generator) -> tuple[float, float]:
         """ln Z and its error, of a Bayes factor's denominator. For samplers that give evidence."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from undula import progress
-from undula.arrays import Array, Points, concatenate, point_at
+from undula.arrays import Array, Points, point_at
 from undula.errors import UndulaError
 from undula.files.configuration import Configuration, Overrides
-from undula.inference.maxima import maximize
+from undula.inference.maxima import improved, maximize
 from undula.inference.target import Target
 from undula.priors.distributions import Fixed, Normal
 from undula.probes.model import Model
@@ -42,12 +42,15 @@ def profile(
     models = [replace(model, priors={**model.priors, name: Fixed(float(x))}) for x in values]
     for each in models:
         refuse_unpredictable(each, rng)
-    fits: list[Points] = []
+    targets, fits = [_constrained(each, model) for each in models], list[Points]()
     with progress.task(f"Profiling {name}") as report:
-        for each in models:
-            starts = concatenate([each.prior().sample(rng, _CANDIDATES), *fits])
-            fits.append(maximize(_constrained(each, model), starts, rng))
-            report(len(fits) / len(models))
+        for target in targets:
+            fits.append(maximize(target, target.prior.sample(rng, _CANDIDATES), rng))
+            report(len(fits) / len(models) / 2)
+        # One search may end at a lesser maximum, so each starts again around the others' fits.
+        for i, target in enumerate(targets):
+            fits[i] = improved(target, fits, rng)
+            report((len(fits) + i + 1) / len(models) / 2)
     pairs = list(zip(models, fits, strict=True))
     loss = np.array([-2 * _constrained(each, model).log_likelihood(x)[0] for each, x in pairs])
     return {

@@ -8,7 +8,7 @@ import numpy as np
 
 from undula.arrays import Points, point_at, select
 from undula.inference.marginals import describe
-from undula.inference.maxima import maximize
+from undula.inference.maxima import highest, maximize
 from undula.inference.sampler import Sampler
 from undula.inference.target import Samples
 from undula.priors.parameters import Parameter
@@ -54,7 +54,7 @@ def fits(
 ) -> dict[str, Any]:
     """The likelihood's maxima and the posterior's, each against the best fit with no feature."""
     target = model.target()
-    plain = maximize(model.target(featureless=True), samples.points, rng)
+    plain = highest(model.target(featureless=True), samples.points, rng)
     featureless = _fit(model, plain, featureless=True)
 
     def compared(point: Points) -> dict[str, Any]:
