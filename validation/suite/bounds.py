@@ -19,7 +19,6 @@ CASES = {
     "dao-log-both": ("dao", LOG_K | {"priors.f": {"log_uniform": [0.001, 1]}}),
     "dao-large-scales": ("dao", {"priors.k_peak": {"log_uniform": [0.2, 20]}}),
     "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape"}),
-    "dao-smc": ("dao", {"sampler": "smc"}),
     "wdm": ("wdm", {}),
     "wdm-no-noise": ("wdm", {f"{BOERA}.noise": False}),
     "wdm-cut": ("wdm", {f"{BOERA}.noise": False, f"{BOERA}.k_max_skm": 0.1}),
@@ -41,11 +40,10 @@ def main(folder, *names):
             for key, x in summary["parameters"].items()
             if key in ("f", "k_peak", "A", "k_c") or key.startswith(("m_", "log10_m"))
         }
-        best, evidence = summary["modes"][0], summary["log_bayes_factor"]
+        best = summary["modes"][0]
         print(
             f"{name}: {', '.join(f'{key} {text}' for key, text in own.items())};",
             f"χ² {best['chi2']:.1f} in {summary['data_points']}, Δχ² {best['delta_chi2']:.1f};",
-            "" if evidence is None else f"ln B {evidence:.2f};",
             f"{summary['wall_seconds']:.0f} s",
             flush=True,
         )

@@ -1,6 +1,6 @@
 """What separates our DAO posterior from the paper's, by changing one thing at a time.
 
-`python validation/suite/differences.py FOLDER`, with a FOLDER that archive.py has restored.
+`python validation/suite/differences.py FOLDER [NAME ...]`, on a FOLDER from archive.py.
 """
 
 import os
@@ -12,7 +12,7 @@ import numpy as np
 
 from undula.emulator.domain import Domain
 from undula.emulator.training_set import MAIN_REDSHIFTS
-from undula.priors.distributions import Uniform
+from undula.priors.distributions import LogUniform, Uniform
 from undula.workflows import run as analyses
 from undula.workflows.analysis import Analysis
 from undula.workflows.campaign.ledger import Ledger
@@ -49,6 +49,10 @@ def with_their_u0(model):
     return replace(model, priors={"u0_z5.0": Uniform(5.177, EMULATOR.domains[0].box["u0"][1])})
 
 
+def at_large_scales(model):
+    return replace(model, priors={**model.priors, "k_peak": LogUniform(0.2, 2)})
+
+
 def lower_hull(by):
     """The emulator extrapolates, to `by` times the simulations' u₀."""
     states = [
@@ -78,6 +82,7 @@ coarse = [
     for run in campaign.doubled_runs(ledger.points())
     if run.feature and run.feature["model"] == "dao" and run.feature["f"] < 0.3
 ]
+ALL_THEIRS = with_their_u0(with_their_errors(shifted(stock_excess(0.5))))
 EXPERIMENTS = {
     "as packaged": MODEL,
     "our own box correction": shifted(corrections.residuals()["box"][0][levels]),
@@ -87,10 +92,13 @@ EXPERIMENTS = {
     "their u0": with_their_u0(MODEL),
     "their errors and u0": with_their_u0(with_their_errors(MODEL)),
     "half the stock kernel's excess": shifted(stock_excess(0.5)),
-    "that, with their errors and u0": with_their_u0(with_their_errors(shifted(stock_excess(0.5)))),
+    "that, with their errors and u0": ALL_THEIRS,
+    "k_peak < 2": at_large_scales(MODEL),
+    "k_peak < 2, with all three": at_large_scales(ALL_THEIRS),
 }
 print("| experiment | f: median, < | k_peak > | A < | median T₀(4.6) | median u₀(5.0) |")
-for name, model in EXPERIMENTS.items():
+for name in sys.argv[2:] or EXPERIMENTS:
+    model = EXPERIMENTS[name]
     rng = np.random.default_rng(0)
     draws = analyses.sample(ANALYSIS, model, rng).draw(rng, 40_000)
     f, f_95 = np.quantile(draws["f"], [0.5, 0.95])

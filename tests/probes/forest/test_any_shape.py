@@ -83,8 +83,6 @@ def test_every_default_prior_is_within_what_it_has_learned(model, rng):
     bounds = feature.prior().bounds
     corners = from_matrix(np.array(list(product(*bounds.values())), float), bounds)
     draws = feature.prior().sample(rng, 3000)
-    if model == "dao":  # As documented: a few shapes near f = 1 are refused.
-        draws["f"] *= 0.6
     for points in (corners, draws):
         assert np.isfinite(emulator.feature_inputs(feature, points)["bands"]).all()
 
