@@ -17,7 +17,7 @@ _FOREST_DATA = {
     "boera2019": "Boera, Becker, Bolton & Nasir 2019, ApJ 872, 101",
     "karacayli2022": "Karaçaylı et al. 2022, MNRAS 509, 2842",
     "irsic2017": "Iršič et al. 2017, MNRAS 466, 4332",
-    "forest-table": "your own",
+    "forest-table": "your own table",
 }
 _CMB_DATA = {
     "planck": "Planck 2018 V and VI",
@@ -39,7 +39,8 @@ def credits_section(configuration: Mapping[str, Any]) -> Section:
     """From an analysis's resolved configuration."""
     model, probes = configuration["feature"]["model"], configuration["probes"]
     rows = [[f"the model {model}", _FEATURES[model]]] if model in _FEATURES else []
-    rows += [[f"the data {name}", (_FOREST_DATA | _CMB_DATA)[name]] for name in probes]
+    sources = _FOREST_DATA | _CMB_DATA
+    rows += [[f"the data {name}", sources.get(name, "your own")] for name in probes]
     if probes.keys() & _FOREST_DATA:
         rows += _FOREST_METHOD
     if any(options.get("patchy") for options in probes.values()):
