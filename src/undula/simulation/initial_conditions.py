@@ -99,12 +99,11 @@ def _place_dark_matter(state: State, perturbations: Perturbations, time_rate: fl
     cells, species = perturbations.grid.cells, perturbations.dark_matter
     lattice = to_positions(state.device.arrays.arange(cells), cells)
     for axis, displacement in enumerate(perturbations.displacement(species)):
-        origin = lattice.reshape([-1 if each == axis else 1 for each in range(3)])
-        np.add(
-            to_positions(displacement, cells),
-            origin,
-            out=state.positions[axis].reshape(displacement.shape),
-        )
+        positions = state.positions[axis].reshape(displacement.shape)
+        positions[:] = lattice.reshape([-1 if each == axis else 1 for each in range(3)])
+        for plane, moves in zip(positions, displacement, strict=True):
+            plane += to_positions(moves, cells)
+    del displacement, moves
     for axis, speed in enumerate(perturbations.speed(species)):
         np.multiply(speed.ravel(), time_rate, out=state.velocities[axis])
 
@@ -113,11 +112,14 @@ def _place_gas(state: State, perturbations: Perturbations, time_rate: float) -> 
     gas, species = state.gas, perturbations.gas
     for axis, displacement in enumerate(perturbations.displacement(species, cell_means=True)):
         gas[1 + axis] = displacement
+    del displacement
     displace_uniform_gas(gas, state.device)
     # The gas has carried its displacement along, which is nearly proportional to its velocity.
     rate = float(species.growth_rate[0])
+    gas[1:4] *= rate
     for axis, rest in enumerate(perturbations.speed(species, less=rate, cell_means=True)):
-        gas[1 + axis] = (rate * gas[1 + axis] + rest) * time_rate
+        gas[1 + axis] += rest
+    gas[1:4] *= time_rate
 
 
 def displace_uniform_gas(gas: Array, device: Device = CPU) -> None:

@@ -1,10 +1,10 @@
 """Random fields with fixed amplitudes, in which a mode has one phase at every resolution."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import fft
 
 from undula.arrays import Array
-from undula.kernels import thread_count
 from undula.simulation.device import CPU, Device
 
 
@@ -13,7 +13,7 @@ class FourierGrid:
 
     def __init__(self, cells: int, device: Device = CPU) -> None:
         self.cells, self._device = cells, device
-        full = device.arrays.asarray(np.rint(fft.fftfreq(cells) * cells), np.int32)
+        full = device.arrays.asarray(np.rint(np.fft.fftfreq(cells) * cells), np.int32)
         self._integers = np.meshgrid(full, full, full[: cells // 2 + 1], indexing="ij", sparse=True)
         self.wavevector = [(2 * np.pi / cells * n).astype(np.float32) for n in self._integers]
         self._radius_squared = sum(n**2 for n in self._integers)
@@ -38,13 +38,30 @@ class FourierGrid:
 
     def to_cells(self, modes: Array) -> Array:
         """The sum over modes, which are overwritten."""
-        options, own = {"norm": "forward", "overwrite_x": True}, self._device.fft
-        with fft.set_workers(thread_count()):
-            return own.irfft(own.ifftn(modes, axes=(0, 1), **options), **options)
+        field, fft = self._device.empty(*(self.cells,) * 3), self._device.fft
+        self._along_x(fft.ifft, modes)
+        self._in_planes(fft.irfft2, modes, field)
+        return field
 
     def to_modes(self, field: Array) -> Array:
-        with fft.set_workers(thread_count()):
-            return self._device.fft.rfftn(field, norm="forward")
+        modes = np.empty_like(self._radius_squared, np.complex64)
+        self._in_planes(self._device.fft.rfft2, field, modes)
+        self._along_x(self._device.fft.fft, modes)
+        return modes
+
+    def _along_x(self, transform: Callable[..., Array], modes: Array) -> None:
+        """A slab at a time needs no second copy of the grid."""
+
+        def in_place(y: slice) -> None:
+            modes[:, y] = transform(modes[:, y], axis=0, norm="forward")
+
+        self._device.in_slabs(in_place, self.cells)
+
+    def _in_planes(self, transform: Callable[..., Array], source: Array, out: Array) -> None:
+        def fill(x: slice) -> None:
+            out[x] = transform(source[x], norm="forward")
+
+        self._device.in_slabs(fill, self.cells)
 
     def _fill_phases(self, modes: Array, planes: slice, key: np.uint64) -> None:
         x, y, z = (n.astype(np.int64) for n in self._integers)

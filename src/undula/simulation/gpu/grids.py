@@ -20,7 +20,7 @@ _SLAB_CELLS = 2**24
 def device(name: str) -> Device:
     return Device(
         name=name,
-        bytes_per_cell=100,
+        bytes_per_cell=77,
         free_bytes=_free_bytes,
         arrays=cupy,
         fft=fft,
