@@ -28,6 +28,12 @@ def public_data():
     return require
 
 
+@pytest.fixture(scope="session")
+def planck(public_data):
+    parts = ("plik_lite", "spectra", "lowl_compressed", "lensing")
+    public_data(*(f"planck2018_{part}" for part in parts))
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch) -> Path:
     monkeypatch.setenv("UNDULA_CACHE", str(tmp_path / "cache"))

@@ -4,9 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from undula import UndulaError
-from undula.files.tables import read_table
+from undula.files.tables import plain_name, read_table
 
 ROWS = [[4.2, 0.01, -1.5e-3], [4.6, 0.02, 12.0]]
+
+
+def names(table):
+    return [plain_name(each) for each in table.headings]
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +41,18 @@ def test_any_way_of_saving_reads_alike(
     header = mark + separator.join(["Z", "k [s/km]", "P_1D (km/s)"])
     table = read(line_end.join([title, header, *lines, ""]), encoding)
     np.testing.assert_array_equal(table.rows, ROWS)
-    assert table.names == ["z", "k", "p1d"]
+    assert names(table) == ["z", "k", "p1d"]
 
 
 def test_a_column_of_notes_is_no_fault_unless_it_is_read(read):
     table = read("z,note,k,\n4.2,checked twice,0.1,\n4.6,,0.2,\n")
-    assert table.names == ["z", "note", "k"] and table.column(2).tolist() == [0.1, 0.2]
+    assert names(table) == ["z", "note", "k"] and table.column(2).tolist() == [0.1, 0.2]
 
 
 def test_quotes_fortran_exponents_and_class_headings(read):
     assert read('"a","b"\n"1,5","2D-1"\n').rows.tolist() == [[1.5, 0.2]]
     table = read("# P(k)\n#    1:k (h/Mpc)     2:P (Mpc/h)^3  \n  1 2 # first\n# the end\n")
-    assert (table.names, table.rows.tolist()) == (["k", "p"], [[1, 2]])
+    assert (names(table), table.rows.tolist()) == (["k", "p"], [[1, 2]])
 
 
 @pytest.mark.parametrize(

@@ -6,16 +6,6 @@ from undula.plugins.parameters import cobaya_name
 
 
 @pytest.fixture(scope="session")
-def planck(public_data):
-    public_data(
-        "planck2018_plik_lite",
-        "planck2018_spectra",
-        "planck2018_lowl_compressed",
-        "planck2018_lensing",
-    )
-
-
-@pytest.fixture(scope="session")
 def boera(public_data):
     public_data("boera2019")
 

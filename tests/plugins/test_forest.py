@@ -8,13 +8,13 @@ import undula
 from undula import UndulaError
 from undula.arrays import batch_of_one, point_at
 from undula.cosmology.background import Cosmology
+from undula.cosmology.linear import camb_arguments
 from undula.emulator.flux_emulator import ANY_SHAPE_EMULATOR, FluxEmulator
 from undula.features.table import NEEDED_HMPC
 from undula.features.wdm import WarmDarkMatter
 from undula.plugins.linear_power import (
     FITTED_HMPC,
     InCosmology,
-    camb_arguments,
     linear_power,
     matched,
 )

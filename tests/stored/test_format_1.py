@@ -14,6 +14,7 @@ from undula.emulator.flux_emulator import FluxEmulator
 from undula.emulator.shapes import K_HMPC
 from undula.emulator.training_set import TrainingSet
 from undula.files.output import output_folder
+from undula.workflows.campaign.ledger import Ledger
 from undula.workflows.campaign.options import Campaign
 
 STORED = Path(__file__).parent / "1"
@@ -52,3 +53,15 @@ def test_a_campaigns_folder_takes_its_configuration_and_no_other(tmp_path):
         pass
     with pytest.raises(UndulaError, match="doubled_every was null, now 4"), claim(doubled_every=4):
         pass
+
+
+def test_a_campaign_goes_on_with_other_resources_for_its_code(tmp_path):
+    manifest = json.loads((STORED / "campaign_manifest.json").read_bytes())
+    manifest["configuration"]["code"] = {"name": "mp-gadget", "machines": 2, "resources": {}}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    shutil.copy(STORED / "campaign.json", tmp_path)
+    code = {"name": "mp-gadget", "executable": "x", "machines": 4, "resources": {"NumWriters": 8}}
+    with Ledger(tmp_path).claimed(Campaign.read("tiny-campaign", {"code": code}), ()):
+        pass
+    with pytest.raises(UndulaError, match="code was"):
+        Ledger(tmp_path).claimed(Campaign.read("tiny-campaign"), ()).__enter__()

@@ -69,7 +69,9 @@ class RulerOptions(ProbeOptions):
 @pytest.fixture(scope="module")
 def toy():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(sys.modules, "toy", SimpleNamespace(Step=Step, RulerOptions=RulerOptions))
+        patch.setitem(
+            sys.modules, "toy", SimpleNamespace(Step=Step, Ruler=Ruler, RulerOptions=RulerOptions)
+        )
         patch.setitem(FEATURES, "step", "toy:Step")
         patch.setitem(PROBES, "ruler", "toy:RulerOptions")
         yield {"feature": {"model": "step"}, "probes": ["ruler"], "sampler": {"walkers": 32}}

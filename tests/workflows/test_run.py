@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import getdist
 import pytest
@@ -56,6 +57,28 @@ def test_same_command_again_changes_nothing(toy, finished):
     before = contents(folder)
     assert undula.run(toy, folder, seed=3, set=NOTE) == summary
     assert contents(folder) == before
+
+
+def test_a_chain_that_lost_rows_is_noticed_and_made_again(toy, finished, tmp_path):
+    chain = shutil.copytree(finished[0], tmp_path / "copy") / "chains/chain.txt"
+    whole = chain.read_text()
+    chain.write_text("".join(whole.splitlines(keepends=True)[:-50]))
+    with pytest.raises(UndulaError, match=r"chain\.txt is damaged"):
+        undula.run(toy, tmp_path / "copy", seed=3, set=NOTE)
+    chain.unlink()
+    undula.run(toy, tmp_path / "copy", seed=3, set=NOTE)
+    assert chain.read_text() == whole
+
+
+def test_normal_priors_count_in_a_delta_chi2_of_their_own(toy, finished, tmp_path, monkeypatch):
+    def only_the_sum(self, points, *, featureless=False):
+        return (points["offset_z4.2"] + (0 if featureless else points["height"]) - 4) ** 2
+
+    monkeypatch.setattr(sys.modules["toy"].Ruler, "chi2", only_the_sum)
+    summary = undula.run(toy | {"priors": {"offset_z4.2": {"normal": [0, 1]}}}, tmp_path)
+    assert summary["modes"][0]["delta_chi2"] == pytest.approx(0, abs=0.01)
+    assert summary["delta_chi2_with_priors"] == pytest.approx(-(4**2) / 2, abs=0.02)
+    assert finished[1]["delta_chi2_with_priors"] is None
 
 
 def test_interrupted_run_finishes_from_its_manifest_with_the_same_result(finished, tmp_path):

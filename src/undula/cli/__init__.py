@@ -6,6 +6,7 @@ Every module here is imported at each start, so each imports the rest of undula 
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
 
 from undula.errors import UndulaError
@@ -17,6 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from undula.cli.app import app
 
+    # A printed example must be UTF-8, to be read back, and not every encoding has a χ.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     try:

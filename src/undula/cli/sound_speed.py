@@ -48,7 +48,7 @@ def reconstruct(
 def significance(
     config: Config, /, *, out: Path, mocks: int = 1000, seed: int | None = None, set: Set = ()
 ) -> None:
-    """The global p-value of the best sound-speed dip, from featureless mock skies.
+    """The global p-value of a feature's best fit to the CMB, from featureless mock skies.
 
     Parameters
     ----------

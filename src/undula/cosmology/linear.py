@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -52,6 +53,19 @@ def linear_modes(cosmology: Cosmology) -> LinearModes:
     return LinearModes(k, Species(scale * gas, gas_rate), Species(scale * dark, dark_rate))
 
 
+def camb_arguments(cosmology: Cosmology) -> dict[str, Any]:
+    return {
+        "H0": 100 * cosmology.h,
+        "ombh2": cosmology.omega_b,
+        "omch2": cosmology.omega_c,
+        "TCMB": CMB_TEMPERATURE_K,
+        "nnu": cosmology.n_eff,
+        "mnu": 0,
+        "As": cosmology.A_s,
+        "ns": cosmology.n_s,
+    }
+
+
 def _extended(k: Array, table: Array) -> Array:
     k_known, *columns = table
     within = np.log(np.minimum(k, k_known[-1]))
@@ -76,17 +90,8 @@ def _transfer_functions(cosmology: Cosmology, node: int) -> Array:
 def _run_camb(cosmology: Cosmology, n_eff: float, path: Path) -> None:
     import camb
 
-    parameters = camb.set_params(
-        H0=100 * cosmology.h,
-        ombh2=cosmology.omega_b,
-        omch2=cosmology.omega_c,
-        TCMB=CMB_TEMPERATURE_K,
-        nnu=n_eff,
-        mnu=0,
-        num_massive_neutrinos=0,
-        WantCls=False,
-        DoLensing=False,
-    )
+    arguments = camb_arguments(cosmology) | {"nnu": n_eff, "num_massive_neutrinos": 0}
+    parameters = camb.set_params(**arguments, WantCls=False, DoLensing=False)
     step = 0.02
     redshifts = (1 + START_REDSHIFT) * np.exp([step, 0, -step]) - 1
     parameters.set_matter_power(redshifts, kmax=_CAMB_K_MAX_MPC, silent=True)

@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 
 from undula.arrays import Array, Points
+from undula.emulator.shapes import floored_log, windows
 from undula.features.base import LateFeature
 from undula.features.dao import DarkAcousticOscillations
 
 _CENTERS_HMPC = np.geomspace(0.7, 25, 8)
 _WIDTH_LN_K = 0.33
-_FLOOR = 0.07
 _LN_K_PEAK = np.linspace(np.log(0.01), np.log(1000), 400)
 _K_HMPC = np.geomspace(0.15, 120, 300)
 _DAO = DarkAcousticOscillations()
@@ -25,13 +25,11 @@ def band_powers(feature: LateFeature, points: Points) -> Array:
         change = _tabulated_change(points)
     else:
         change = (feature.transfer(_K_HMPC, points) ** 2 - 1) @ _windows(_K_HMPC)
-    # The floor stands for the power that collapse brings down from larger scales.
-    return np.log1p(change / (1 + _FLOOR))
+    return floored_log(change)
 
 
 def _windows(k_hmpc: Array) -> Array:
-    windows = np.exp(-0.5 * (np.log(k_hmpc[:, None] / _CENTERS_HMPC) / _WIDTH_LN_K) ** 2)
-    return windows / windows.sum(axis=0)
+    return windows(k_hmpc, _CENTERS_HMPC, _WIDTH_LN_K)
 
 
 def _tabulated_change(points: Points) -> Array:

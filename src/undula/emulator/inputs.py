@@ -131,9 +131,9 @@ class Encoding:
             (_SMALL, tau * thermal),
             (_SMALL, tau * cosmology),
             (_SMALL, tau * bands),
-            (_SMALL, _pairs(thermal)),
+            (_SMALL, pairs(thermal)),
             (_SMALL, _products(bands, thermal)),
-            (_SMALL, _pairs(bands)),
+            (_SMALL, pairs(bands)),
         ]
         for level in range(1, self.cheaper + 1):
             here = one * np.reshape(points.get("fidelity", 0) == level, (-1, 1))
@@ -141,7 +141,8 @@ class Encoding:
         return groups
 
 
-def _pairs(a: Array) -> Array:
+def pairs(a: Array) -> Array:
+    """The product of every two columns, and each one's square."""
     return np.hstack([a[:, i : i + 1] * a[:, i:] for i in range(a.shape[1])])
 
 

@@ -27,20 +27,27 @@ _WEIGHTS = np.append(0.5, np.minimum(15 / _CENTERS_HMPC, 1) ** 0.75)
 _REACH, _REACH_PER_STRENGTH = 1.25, 0.2
 
 
-def _windows() -> Array:
-    """The first band lies beyond the box. No emulator sees it, but it must not be wild."""
-    inside = K_HMPC >= _SMALLEST_IN_BOX_HMPC
-    bells = np.exp(-0.5 * (np.log(K_HMPC[:, None] / _CENTERS_HMPC) / _WIDTH_LN_K) ** 2)
-    windows = np.column_stack([~inside, bells * inside[:, None]])
-    return windows / windows.sum(axis=0)
+def windows(k_hmpc: Array, centers: Array, width: float, counted: Array | bool = True) -> Array:
+    """Shape (k, bands). Each is a bell in ln k, over the `counted` k, whose sum is one."""
+    bells = np.exp(-0.5 * (np.log(k_hmpc / centers[:, None]) / width) ** 2) * counted
+    return bells.T / bells.sum(axis=1)
 
 
-_WINDOWS = _windows()
+def floored_log(change: Array) -> Array:
+    """From a band's mean of the ratio less one. Zero for ΛCDM, and about the ratio's logarithm."""
+    return np.log1p(change / (1 + _FLOOR))
+
+
+# The first band lies beyond the box. No emulator sees it, but it must not be wild.
+_BEYOND = K_HMPC < _SMALLEST_IN_BOX_HMPC
+_WINDOWS = np.column_stack(
+    [_BEYOND / _BEYOND.sum(), windows(K_HMPC, _CENTERS_HMPC, _WIDTH_LN_K, ~_BEYOND)]
+)
 _EDGES_HMPC = [K_HMPC[0], _SMALLEST_IN_BOX_HMPC, *np.sqrt(_CENTERS_HMPC[1:] * _CENTERS_HMPC[:-1])]
 _EDGES_HMPC += [K_HMPC[-1]]
 
 K_IN_BOX_HMPC = np.where(
-    K_HMPC < _SMALLEST_IN_BOX_HMPC,
+    _BEYOND,
     K_HMPC,
     _FUNDAMENTAL_HMPC * np.sqrt(np.rint((K_HMPC / _FUNDAMENTAL_HMPC) ** 2).clip(1)),
 )
@@ -48,8 +55,8 @@ K_IN_BOX_HMPC = np.where(
 
 
 def to_bands(ratio: Array) -> Array:
-    """From ratios at `K_HMPC`, in rows. Exactly zero for ΛCDM, and about the ratio's logarithm."""
-    return np.log1p((ratio - 1) @ _WINDOWS / (1 + _FLOOR))
+    """From ratios at `K_HMPC`, in rows."""
+    return floored_log((ratio - 1) @ _WINDOWS)
 
 
 def with_primordial(bands: Array, n_s: Array, A_s: Array) -> Array:

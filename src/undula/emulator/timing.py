@@ -7,9 +7,11 @@ thermal state differ by several per cent, unless the emulator also knows when ea
 import numpy as np
 
 from undula.arrays import Array
+from undula.emulator.inputs import pairs
 from undula.emulator.training_set import TrainingSet
+from undula.simulation.thermal.ultraviolet import Heating
 
-_HEATING = ("H_A", "H_S", "z_rei", "T_rei")
+_HEATING = Heating.model_fields.keys() - {"table"}
 _FEWEST = 60
 
 
@@ -28,6 +30,4 @@ def usual_z_rei(suite: TrainingSet, i: int, states: Array) -> Array:
 
 def _quadratic(states: Array) -> Array:
     T0, gamma, u0 = states.T
-    x = np.column_stack([np.ones(len(T0)), np.log(T0 / 1e4), gamma - 1, np.log(u0 / 5)])
-    first, second = np.triu_indices(x.shape[1])
-    return x[:, first] * x[:, second]
+    return pairs(np.column_stack([np.ones(len(T0)), np.log(T0 / 1e4), gamma - 1, np.log(u0 / 5)]))

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +26,7 @@ def output_folder(
     configuration: Mapping[str, Any],
     products: Iterable[str],
     inputs: Mapping[str, str] | None = None,
+    migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> Iterator[Path]:
     """Claim a folder for one job, for the length of the block.
 
@@ -39,6 +40,8 @@ def output_folder(
         The files and folders that the job writes. Nobody else's of those names are overwritten.
     inputs
         Checksums of whatever else decides the result.
+    migrate
+        Brings the configuration that an earlier release stored to today's form.
     """
     folder = Path(path)
     job = {"command": command, "configuration": configuration, "inputs": inputs or {}}
@@ -46,7 +49,8 @@ def output_folder(
     with _locked(folder):
         old = read_json(folder / MANIFEST, FORMAT_VERSION) if (folder / MANIFEST).exists() else {}
         if any((folder / name).exists() for name in old.get("products", ())):
-            _refuse_another_job(folder, old, job)
+            stored = migrate(old.get("configuration", {}))
+            _refuse_another_job(folder, old | {"configuration": stored}, job)
         else:
             _start(folder, job, list(products))
         atomic.remove_leftovers(folder)

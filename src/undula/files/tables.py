@@ -39,10 +39,6 @@ class NumberTable:
         return len(self.cells)
 
     @property
-    def names(self) -> list[str]:
-        return [plain_name(each) for each in self.headings]
-
-    @property
     def rows(self) -> Array:
         return np.column_stack([self.column(i) for i in range(self.width)])
 

@@ -1,9 +1,12 @@
 """Samples in GetDist's form, in memory and on disk."""
 
 import io
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+import getdist.chains
 import numpy as np
 from getdist import MCSamples
 
@@ -12,15 +15,25 @@ from undula.files import atomic
 from undula.inference.target import Samples
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """GetDist prints what it loads, and logs its choice of bandwidth, which only shapes a plot."""
+    verbose, getdist.chains.print_load_details = getdist.chains.print_load_details, False
+    # Without a handler, its call to `logging.warning` would give the user's process one.
+    logging.root.addHandler(handler := logging.NullHandler())
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+        getdist.chains.print_load_details = verbose
+
+
 def to_getdist(
     samples: Samples, labels: Mapping[str, str], bounds: Mapping[str, tuple[float, float]]
 ) -> MCSamples:
     """Every column of `samples`. One without `bounds` is marked as derived."""
-    import getdist.chains
-
     names = list(samples.points)
-    verbose, getdist.chains.print_load_details = getdist.chains.print_load_details, False
-    try:
+    with quietly():
         return MCSamples(
             samples=to_matrix(samples.points, names),
             weights=samples.weights,
@@ -33,8 +46,6 @@ def to_getdist(
             },
             sampler="uncorrelated",
         )
-    finally:
-        getdist.chains.print_load_details = verbose
 
 
 def write_chain(root: Path, chain: MCSamples) -> None:

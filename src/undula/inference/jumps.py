@@ -6,13 +6,13 @@ from typing import Any
 
 import emcee
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import softmax
 
 from undula import progress
 from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.inference.mixture import Mixture
+from undula.inference.reweighting import next_power
 
 _OFFERS = 8
 _COMPONENTS = 4
@@ -90,14 +90,7 @@ def learn_jumps(
 
 def _tempered(log_weights: Array) -> tuple[Array, bool]:
     """The highest power of the weights, up to one, that is not too uneven. Is it one?"""
-    if not (possible := np.isfinite(log_weights)).any():
+    if not np.isfinite(log_weights).any():
         raise UndulaError("the likelihood is zero wherever it was tried")
-
-    def weights(log_power: float) -> Array:
-        return softmax(np.exp(log_power) * log_weights)
-
-    def spare(log_power: float) -> float:
-        return 1 / np.sum(weights(log_power) ** 2) - _EFFECTIVE_SHARE * possible.sum()
-
-    whole = spare(0) >= 0
-    return weights(0 if whole else brentq(spare, -100, 0, xtol=0.01)), whole
+    power = next_power(log_weights, 0, _EFFECTIVE_SHARE)
+    return softmax(power * log_weights), power == 1

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 from undula import progress
@@ -12,6 +11,7 @@ from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.inference.particles import ParticleSampler, effective_samples
 from undula.inference.population import Mover, Population, resample
+from undula.inference.reweighting import next_power
 from undula.inference.target import Samples, Target
 
 _KEPT_SHARE = 0.6
@@ -33,7 +33,7 @@ class TemperedSmc(ParticleSampler):
             while powers[-1] < 1:
                 if len(powers) > _MOST_STAGES:
                     raise UndulaError(f"smc did not reach the posterior in {_MOST_STAGES} stages")
-                powers.append(_next_power(population.log_likelihood, powers[-1]))
+                powers.append(next_power(population.log_likelihood, powers[-1], _KEPT_SHARE))
                 log_weights = (powers[-1] - powers[-2]) * population.log_likelihood
                 log_evidence += logsumexp(log_weights) - np.log(len(population))
                 population = population[resample(softmax(log_weights), len(population), rng)]
@@ -57,20 +57,6 @@ class TemperedSmc(ParticleSampler):
 
 def _mixed(mover: Mover, population: Population, power: float) -> Population:
     return mover.mix(population, population, partial(np.multiply, power), _MEMORY, _MOST_SWEEPS)
-
-
-def _next_power(log_likelihood: Array, power: float) -> float:
-    """The one at which reweighting keeps a set share of the effective particles."""
-    possible = log_likelihood[log_likelihood > -np.inf]
-
-    def excess(log_step: float) -> float:
-        weights = softmax(np.exp(log_step) * possible)
-        return float(1 / (len(possible) * weights @ weights) - _KEPT_SHARE)
-
-    rest = np.log(1 - power)
-    return (
-        1.0 if excess(rest) >= 0 else power + float(np.exp(brentq(excess, -700, rest, xtol=1e-3)))
-    )
 
 
 def _equal(population: Population) -> Array:

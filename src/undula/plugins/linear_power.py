@@ -6,14 +6,15 @@ and A_s as far as they reach, and what remains is one more shape for the any-sha
 """
 
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
 from undula.arrays import Array, Points, batch_of_one
-from undula.cosmology.background import CMB_TEMPERATURE_K, Cosmology
+from undula.cosmology.background import Cosmology
 from undula.cosmology.cmb import PIVOT_MPC
+from undula.cosmology.linear import camb_arguments
 from undula.features.base import BASELINE_H, Feature
 from undula.features.table import NEEDED_HMPC
 from undula.priors.parameters import Parameter, Prior
@@ -85,19 +86,6 @@ def linear_power(cosmology: Cosmology) -> tuple[Array, Array, float]:
         *SPECIES, hubble_units=False, k_hunit=False
     )
     return k_mpc, power, float(results.hubble_parameter(REDSHIFT))
-
-
-def camb_arguments(cosmology: Cosmology) -> dict[str, Any]:
-    return {
-        "H0": 100 * cosmology.h,
-        "ombh2": cosmology.omega_b,
-        "omch2": cosmology.omega_c,
-        "TCMB": CMB_TEMPERATURE_K,
-        "nnu": cosmology.n_eff,
-        "mnu": 0,
-        "As": cosmology.A_s,
-        "ns": cosmology.n_s,
-    }
 
 
 def _log_variance(k_mpc: Array, power: Array, at_mpc: Array) -> Array:

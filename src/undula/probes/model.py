@@ -11,7 +11,7 @@ from undula.errors import UndulaError
 from undula.features.base import Feature
 from undula.inference.target import Target
 from undula.priors import joint
-from undula.priors.distributions import Distribution, Fixed
+from undula.priors.distributions import Distribution, Fixed, Normal
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe
 
@@ -49,6 +49,10 @@ class Model:
     def fixed(self) -> dict[str, float]:
         return {name: x.value for name, x in self.distributions.items() if isinstance(x, Fixed)}
 
+    @cached_property
+    def measured(self) -> dict[str, Normal]:
+        return {name: x for name, x in self.distributions.items() if isinstance(x, Normal)}
+
     @property
     def data_points(self) -> int:
         return sum(probe.data_points for probe in self.probes)
@@ -73,6 +77,16 @@ class Model:
 
     def target(self, *, featureless: bool = False) -> Target:
         return Target(self.prior(), partial(self.log_likelihood, featureless=featureless))
+
+    def measured_target(self, whole: "Model | None" = None, *, featureless: bool = False) -> Target:
+        """Its likelihood counts the normal priors as measurements: its own, or those of `whole`."""
+
+        def log_likelihood(points: Points) -> Array:
+            points = self.completed(points)
+            measured = (x.log_density(points[name]) for name, x in (whole or self).measured.items())
+            return self.log_likelihood(points, featureless=featureless) + sum(measured)
+
+        return Target(self.prior(), log_likelihood)
 
     def completed(self, points: Points) -> Points:
         """With the fixed parameters."""

@@ -45,6 +45,6 @@ def credits_section(configuration: Mapping[str, Any]) -> Section:
         rows += _FOREST_METHOD
     if any(options.get("patchy") for options in probes.values()):
         rows.append(["patchy reionization", "Molaro et al. 2022, arXiv:2109.06897"])
-    sampler = ["emcee"] if configuration["sampler"]["method"] == "emcee" else []
+    sampler = ["emcee"] if configuration.get("sampler", {}).get("method") == "emcee" else []
     rows.append(["software", ", ".join(["undula", "CAMB", *sampler, "GetDist"])])
     return Section("Credits", [Table(["for", "cite"], rows, "What this result rests on.")])

@@ -80,9 +80,7 @@ def _latent_space(findings: Findings, probe: ForestProbe) -> Plot:
     lengths = np.exp(process.kernel["log_length"])
     training = process.training_positions / lengths
     shown = np.argsort(-training.std(axis=0))[:2]
-    posterior = (
-        process.latent(probe.emulator_inputs(findings.draws(_SHOWN_SAMPLES), part)) / lengths
-    )
+    posterior = process.latent(probe.emulator_inputs(findings.draws(_SHOWN_SAMPLES), -1)) / lengths
     figure = Figure(figsize=(7, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot(*posterior.T[shown], ".", ms=2, color=COLORS[4], alpha=0.5, label="posterior")

@@ -23,11 +23,15 @@ _SCALES: dict[type, tuple[str, Callable[[Array], Array]]] = {
 
 @dataclass(frozen=True)
 class Findings:
-    """A finished analysis. `summary` is the content of summary.json."""
+    """A finished analysis. `summary` is the content of summary.json.
+
+    `logarithmic` names the parts of a joint prior that are to be drawn on that scale.
+    """
 
     model: Model
     samples: Samples
     summary: Mapping[str, Any]
+    logarithmic: Sequence[str] = ()
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -52,10 +56,10 @@ class Findings:
         """The chain as it is drawn: each parameter on the scale on which its prior is flat."""
         points, labels = dict(self.samples.points), dict(self.labels)
         bounds = self.model.prior().bounds
-        for name in [
-            name for name in bounds if type(self.model.distributions.get(name)) in _SCALES
-        ]:
-            label, scale = _SCALES[type(self.model.distributions[name])]
+        kinds = {name: type(shape) for name, shape in self.model.distributions.items()}
+        kinds |= dict.fromkeys(self.logarithmic, LogUniform)
+        for name in [name for name in bounds if kinds.get(name) in _SCALES]:
+            label, scale = _SCALES[kinds[name]]
             points[name], labels[name] = scale(points[name]), label.replace("#", labels[name])
             lower, upper = np.sort(scale(np.array(bounds[name])))
             bounds[name] = (lower, upper)

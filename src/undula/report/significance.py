@@ -18,7 +18,7 @@ def section(results: Sequence[Mapping[str, Any]]) -> Section:
     for axes, result in zip(panels, results, strict=True):
         axes.hist(result["mock_delta_chi2"], bins="auto", color=COLORS[5], label="mock skies")
         axes.axvline(result["delta_chi2"], color=COLORS[1], label="the real sky")
-        axes.set_ylabel(f"skies, {nodes(result['nodes'])}")
+        axes.set_ylabel(f"skies, {_searched(result)}")
     panels[0].legend(frameon=False, loc="upper left")
     panels[-1].set_xlabel(r"best $\Delta\chi^2$")
     caption = (
@@ -32,10 +32,14 @@ def verdict(result: Mapping[str, Any]) -> str:
     error = f"{result['p_value_error']:.1g}"
     p_value = wording.number(result["p_value"], 10 * float(error))
     return (
-        f"With {nodes(result['nodes'])} the search finds Δχ² = {result['delta_chi2']:.1f}. Its "
+        f"With {_searched(result)} the search finds Δχ² = {result['delta_chi2']:.1f}. Its "
         f"global p-value is {p_value} ± {error}, from {result['mocks']} "
         f"featureless skies whose median is {np.median(result['mock_delta_chi2']):.1f}."
     )
+
+
+def _searched(result: Mapping[str, Any]) -> str:
+    return nodes(result["nodes"]) if "nodes" in result else result["feature"]
 
 
 def nodes(count: int) -> str:

@@ -1,21 +1,17 @@
 """A sound-speed analysis: its modes, credible bands, posterior and prior."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from getdist import MCSamples
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import beta
 
-from undula.arrays import Array, batch_of_one, select
+from undula.arrays import Array, batch_of_one
 from undula.features.sound_speed import SoundSpeed, prior
 from undula.features.sound_speed.shapes import SHAPES, classify
-from undula.inference.chains import to_getdist
-from undula.inference.population import resample
 from undula.report.palette import COLORS
 from undula.report.sections import Findings, Plot, Section, Table
 from undula.report.triangle import triangle
@@ -69,16 +65,14 @@ def reconstruction(findings: Findings) -> list[str | Plot]:
 
 
 def bands(findings: Findings) -> Plot:
-    feature, samples = _feature(findings), findings.samples
+    feature = _feature(findings)
     best = batch_of_one(findings.summary["modes"][0]["parameters"])
     latest, earliest = feature.node_layout.log10_times
     tau = -np.logspace(latest - 0.1, earliest + 0.1, 600)
     k_mpc = np.geomspace(5e-4, 0.2, 1500)
     figure = Figure(figsize=(7, 5.6), layout="constrained")
     top, bottom = figure.subplots(2)
-    many, few = (
-        _draws(findings, min(n, len(samples.weights))) for n in (5 * _BAND_DRAWS, _BAND_DRAWS)
-    )
+    many, few = findings.draws(5 * _BAND_DRAWS), findings.draws(_BAND_DRAWS)
     _band(top, -tau, feature.profiles(many).u(tau), feature.profiles(best).u(tau)[0])
     _band(bottom, k_mpc, feature.power_change(k_mpc, few), feature.power_change(k_mpc, best)[0])
     top.set(xlabel=r"$-\tau$ [Mpc]", ylabel="$u = 1 - 1/c_s^2$", xlim=(-tau[-1], -tau[0]))
@@ -97,7 +91,7 @@ def _band(axes: Axes, x: Array, curves: Array, best: Array) -> None:
 
 
 def shape_shares(findings: Findings) -> str:
-    shapes = classify(_feature(findings).profiles(_draws(findings, _BAND_DRAWS)))
+    shapes = classify(_feature(findings).profiles(findings.draws(_BAND_DRAWS)))
     shares = (f"{shape} {shapes.count(shape) / len(shapes):.0%}" for shape in SHAPES)
     return f"The posterior's profiles, by class: {', '.join(shares)}."
 
@@ -107,29 +101,11 @@ def node_triangle(findings: Findings) -> Plot:
     names = (
         list(layout.bounds)[-_MOST_COLUMNS:] if layout.count <= 4 else layout.taus[:_MOST_COLUMNS]
     )
-    figure = triangle(_InLogarithms.of(findings, names), names)
+    drawn = replace(findings, logarithmic=names)
+    # The automatic width follows the narrow modes, and breaks the broad floor into specks.
+    drawn.shown.updateSettings({"smooth_scale_2D": 0.13})
+    figure = triangle(drawn, names)
     return Plot(figure, "68% and 95% regions, in the logarithms in which the base prior is flat.")
-
-
-class _InLogarithms(Findings):
-    @classmethod
-    def of(cls, findings: Findings, names: Sequence[str]) -> Findings:
-        points = {name: np.log10(np.abs(findings.samples.points[name])) for name in names}
-        return cls(findings.model, replace(findings.samples, points=points), findings.summary)
-
-    @cached_property
-    def labels(self) -> dict[str, str]:
-        symbols = {name: name.replace("tau", r"\tau") for name in self.samples.points}
-        return {name: rf"\log_{{10}}|{symbol}|" for name, symbol in symbols.items()}
-
-    @cached_property
-    def shown(self) -> MCSamples:
-        ranges = self.model.prior().bounds
-        bounds = {name: tuple(np.sort(np.log10(np.abs(ranges[name])))) for name in self.labels}
-        chain = to_getdist(self.samples, self.labels, bounds)
-        # The automatic width follows the narrow modes, and breaks the broad floor into specks.
-        chain.updateSettings({"smooth_scale_2D": 0.13})
-        return chain
 
 
 def prior_plot(feature: SoundSpeed) -> Plot:
@@ -158,11 +134,6 @@ def prior_plot(feature: SoundSpeed) -> Plot:
         "follows the Beta law, here averaged over ε₁ and ε₂."
     )
     return Plot(figure, caption)
-
-
-def _draws(findings: Findings, count: int) -> dict[str, Array]:
-    samples = findings.samples
-    return select(samples.points, resample(samples.weights, count, np.random.default_rng(0)))
 
 
 def _feature(findings: Findings) -> SoundSpeed:

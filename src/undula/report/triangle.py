@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from undula.inference.chains import quietly
 from undula.report.palette import COLORS
 from undula.report.sections import Findings
 
@@ -46,6 +47,7 @@ def triangle(findings: Findings, names: Sequence[str]) -> Figure:
     return figure
 
 
+@quietly()
 def contours(axes: Axes, findings: Findings, x: str, y: str) -> None:
     """The 68% and 95% credible regions."""
     density = findings.shown.get2DDensityGridData(x, y, num_plot_contours=2)
@@ -54,6 +56,7 @@ def contours(axes: Axes, findings: Findings, x: str, y: str) -> None:
     axes.contour(density.x, density.y, density.P, levels[:1], colors=COLORS[0], linewidths=0.8)
 
 
+@quietly()
 def _density(axes: Axes, findings: Findings, name: str) -> None:
     density = findings.shown.get1DDensity(name)
     axes.plot(density.x, density.P, color=COLORS[0])

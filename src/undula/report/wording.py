@@ -50,6 +50,8 @@ def verdict(summary: Mapping[str, Any]) -> str:
         f"The best fit has χ² = {best['chi2']:.1f} for {summary['data_points']} data points, "
         f"and Δχ² = {best['delta_chi2']:+.1f} against the best fit with no feature."
     )
+    if (with_priors := summary.get("delta_chi2_with_priors")) is not None:
+        text += f" With the normal priors counted as measurements, Δχ² = {with_priors:+.1f}."
     if summary["log_bayes_factor"] is not None:
         text += (
             f" The Bayes factor for the feature is ln B = {summary['log_bayes_factor']:.2f} "

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from undula import progress
-from undula.arrays import Array, Points, point_at
+from undula.arrays import Points, point_at
 from undula.errors import UndulaError
 from undula.files.configuration import Configuration, Overrides
 from undula.inference.maxima import improved, maximize
-from undula.inference.target import Target
-from undula.priors.distributions import Fixed, Normal
-from undula.probes.model import Model
+from undula.priors.distributions import Fixed
 from undula.registry import unknown
 from undula.workflows.analysis import Analysis
 from undula.workflows.run import refuse_unpredictable
@@ -42,7 +40,7 @@ def profile(
     models = [replace(model, priors={**model.priors, name: Fixed(float(x))}) for x in values]
     for each in models:
         refuse_unpredictable(each, rng)
-    targets, fits = [_constrained(each, model) for each in models], list[Points]()
+    targets, fits = [each.measured_target(model) for each in models], list[Points]()
     with progress.task(f"Profiling {name}") as report:
         for target in targets:
             fits.append(maximize(target, target.prior.sample(rng, _CANDIDATES), rng))
@@ -52,7 +50,7 @@ def profile(
             fits[i] = improved(target, fits, rng)
             report((len(fits) + i + 1) / len(models) / 2)
     pairs = list(zip(models, fits, strict=True))
-    loss = np.array([-2 * _constrained(each, model).log_likelihood(x)[0] for each, x in pairs])
+    loss = np.array([-2 * each.log_likelihood(x)[0] for each, x in zip(targets, fits, strict=True)])
     return {
         "parameter": name,
         "values": [float(x) for x in values],
@@ -60,14 +58,3 @@ def profile(
         "chi2": [float(each.chi2(fit)[0]) for each, fit in pairs],
         "parameters": [point_at(each.completed(fit), 0) for each, fit in pairs],
     }
-
-
-def _constrained(model: Model, whole: Model) -> Target:
-    normal = {name: x for name, x in whole.distributions.items() if isinstance(x, Normal)}
-
-    def log_likelihood(points: Points) -> Array:
-        points = model.completed(points)
-        measured = (shape.log_density(points[name]) for name, shape in normal.items())
-        return model.log_likelihood(points) + sum(measured)
-
-    return Target(model.prior(), log_likelihood)

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from undula import progress
+from undula.errors import UndulaError
 from undula.files import atomic
+from undula.files.checksum import sha256
 from undula.files.configuration import Configuration, Overrides, with_seed
 from undula.files.output import output_folder, read_json
 from undula.inference.chains import write_chain
@@ -58,7 +60,15 @@ def run(
     ) as folder:
         if not all((folder / name).exists() for name in PRODUCTS):
             write(folder, analysis, analyse(analysis, model), started)
-        return read_json(folder / SUMMARY, summaries.FORMAT_VERSION)
+        return read_summary(folder)
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """It vouches for the chain, which would still load if it had lost rows."""
+    summary, chain = read_json(folder / SUMMARY, summaries.FORMAT_VERSION), folder / f"{CHAIN}.txt"
+    if summary.get("chain_sha256") not in (None, sha256(chain)):
+        raise UndulaError(f"{chain} is damaged: move it away, and the same command makes it again")
+    return summary
 
 
 def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
@@ -97,10 +107,13 @@ def write(
     started: float,
     notes: Sequence[Section] = (),
 ) -> None:
+    # The summary goes first and comes back last, so one that is there vouches for the rest.
+    (folder / SUMMARY).unlink(missing_ok=True)
     write_chain(folder / CHAIN, findings.chain)
     for name, text in findings.samples.files.items():
         atomic.write_text((folder / CHAIN).with_name(name), text)
     with progress.task("Drawing the report"):
         atomic.write_text(folder / REPORT, analysis_page(findings, analysis.resolved(), notes))
     wall_seconds = round(time.perf_counter() - started, 2)
-    atomic.write_json(folder / SUMMARY, {**findings.summary, "wall_seconds": wall_seconds})
+    own = {"chain_sha256": sha256(folder / f"{CHAIN}.txt"), "wall_seconds": wall_seconds}
+    atomic.write_json(folder / SUMMARY, {**findings.summary, **own})

@@ -71,6 +71,7 @@ def fits(
         "modes": [best, *(mode for mode in others if mode["delta_chi2"] < _NOTABLE_DELTA_CHI2)],
         "maximum_posterior": compared(maximize(target, samples.points, rng, posterior=True)),
         "featureless": featureless,
+        "delta_chi2_with_priors": _delta_with_priors(model, samples, rng),
     }
 
 
@@ -86,6 +87,15 @@ def evidence(
         "log_bayes_factor": samples.log_evidence - reference,
         "log_bayes_factor_error": hypot(samples.log_evidence_error, error),
     }
+
+
+def _delta_with_priors(model: Model, samples: Samples, rng: np.random.Generator) -> float | None:
+    """A best fit may owe its χ² to a mean flux or a tilt that other measurements exclude."""
+    if not model.measured.keys() - {each.name for each in model.feature.parameters}:
+        return None
+    targets = (model.measured_target(featureless=plain) for plain in (False, True))
+    best, plain = (each.log_likelihood(maximize(each, samples.points, rng))[0] for each in targets)
+    return float(2 * (plain - best))
 
 
 def _fit(model: Model, point: Points, *, featureless: bool = False) -> dict[str, Any]:

@@ -6,13 +6,8 @@ from undula.workflows.analysis import Analysis
 
 
 @pytest.fixture(scope="session", autouse=True)
-def planck(public_data):
-    public_data(
-        "planck2018_plik_lite",
-        "planck2018_spectra",
-        "planck2018_lowl_compressed",
-        "planck2018_lensing",
-    )
+def _with_data(planck):
+    pass
 
 
 @pytest.fixture(scope="session")

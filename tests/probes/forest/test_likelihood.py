@@ -85,7 +85,7 @@ def test_cut_drops_bins(boera):
 def test_prior_has_18_parameters_within_the_hulls(model, draws):
     assert len(draws) == 18
     model.check(draws)
-    for z, domain in model.probes[0].nuisances.domains.items():
+    for z, (domain,) in model.probes[0].nuisances.domains.items():
         plane = Delaunay(domain.thermal_states[:, [0, 2]] / [1000, 1])
         assert plane.find_simplex(to_matrix(draws, [f"T0_z{z}", f"u0_z{z}"]) / [1000, 1]).min() >= 0
     assert draws["tau0_z4.6"].std() == pytest.approx(0.05, rel=0.15)
@@ -97,7 +97,7 @@ def test_the_gas_may_not_jump_between_redshifts(rng):
     ends = {"T0": (1e3, 2e4), "gamma_gas": (0.5, 2), "u0": (0, 25)}
     box = FluxEmulator.load().domains[0].box | ends
     wide = Domain(box, np.array(list(product(*ends.values()))))
-    draws = Nuisances(dict.fromkeys((5.0, 4.6, 4.2), wide), False).prior().sample(rng, 500)
+    draws = Nuisances(dict.fromkeys((5.0, 4.6, 4.2), (wide,)), False).prior().sample(rng, 500)
     for name, largest in (("T0", 5000), ("u0", 10)):
         jumps = np.abs(np.diff([draws[f"{name}_z{z}"] for z in (5.0, 4.6, 4.2)], axis=0))
         assert np.all(0.95 * largest < jumps.max(axis=1)) and jumps.max() <= largest

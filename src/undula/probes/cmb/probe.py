@@ -105,14 +105,18 @@ class CmbProbe(Probe):
         smooth = self.smooth.templates(response) @ terms.weights.T
         return np.moveaxis(calibrated(raw, BASELINE.A_planck) + smooth, -1, 0)
 
-    def mock(self, truths: Points, rng: np.random.Generator, *, featureless: bool = False) -> Self:
-        """This probe on one mock sky for each true point. Points choose theirs by the key `SKY`."""
-        terms = self.smooth.terms(truths)
+    def whitened(self, points: Points, *, featureless: bool = False) -> Array:
+        """What each point predicts for `skies.whitened_data`."""
+        terms = self.smooth.terms(points)
         change = np.zeros((1, len(self.skies.compressed.k_mpc)))
         if not featureless:
-            change = self._change(truths, terms) * terms.size[:, None]
+            change = self._change(points, terms) * terms.size[:, None]
+        return self.skies.whitened(terms.weights, change)
+
+    def mock(self, truths: Points, rng: np.random.Generator, *, featureless: bool = False) -> Self:
+        """This probe on one mock sky for each true point. Points choose theirs by the key `SKY`."""
         other = copy(self)
-        other.skies = skies = self.skies.mock(terms.weights, change, rng)
+        other.skies = skies = self.skies.mock(self.whitened(truths, featureless=featureless), rng)
         if self._expansion:
             with_data = tables.data_products(self._basis, skies.compressed, skies.data)
             other._tables, other._basis = replace(self._tables, with_data=with_data), self._basis

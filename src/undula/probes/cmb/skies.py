@@ -25,18 +25,23 @@ class Skies:
     def observed(cls, compressed: Compressed, low: LogNormal) -> Self:
         return cls(compressed, low, compressed.data[None], low.log_peak[None])
 
-    def mock(self, weights: Array, change: Array, rng: np.random.Generator) -> Self:
-        """One sky for each row of template weights and of ΔP/P, with the likelihood's noise."""
+    def whitened(self, weights: Array, change: Array) -> Array:
+        """For each row of template weights and of ΔP/P, the mean of `whitened_data`."""
         parts = self.compressed
         signal = weights @ parts.templates + change.astype(np.float32) @ parts.kernel.T
-        log_peaks = np.log(
-            self._band_powers(weights, change @ parts.low_kernel.T) - self.low.offset
-        )
-        return replace(
-            self,
-            data=signal + rng.standard_normal(signal.shape),
-            log_peaks=log_peaks + self.low.sigma * rng.standard_normal(log_peaks.shape),
-        )
+        band_powers = self._band_powers(weights, change @ parts.low_kernel.T)
+        return np.hstack([signal, self.low.pulls(band_powers, np.zeros(1))])
+
+    @property
+    def whitened_data(self) -> Array:
+        """A row for each sky, whose entries are independent, and normal with unit variance."""
+        return np.hstack([self.data, self.log_peaks / self.low.sigma])
+
+    def mock(self, whitened: Array, rng: np.random.Generator) -> Self:
+        """One sky for each row, with the likelihood's noise."""
+        parts = np.split(whitened, [self.data.shape[1]], axis=1)
+        data, low = (part + rng.standard_normal(part.shape) for part in parts)
+        return replace(self, data=data, log_peaks=low * self.low.sigma)
 
     def products(self, change: Array, sky: Array) -> Products:
         """From ΔP/P itself, with the tilt folded in."""

@@ -57,10 +57,9 @@ class ForestProbe(Probe):
 
     @cached_property
     def nuisances(self) -> Nuisances:
-        parts = list(zip(self.data, self.binning.levels, strict=True))
-        nearest = {part.z: self.emulator.domains[levels[0][0]] for part, levels in parts}
-        other = {part.z: self.emulator.domains[i] for part, levels in parts for i, *_ in levels[1:]}
-        return Nuisances(nearest, self.noise, self.patchy, self._decided.keys(), other)
+        parts = zip(self.data, self.binning.levels, strict=True)
+        domains = {part.z: [self.emulator.domains[i] for i, *_ in levels] for part, levels in parts}
+        return Nuisances(domains, self.noise, self.patchy, self._decided.keys())
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -164,10 +163,10 @@ class ForestProbe(Probe):
         tau_eff = points[at("tau0", part.z)] * fiducial_tau_eff(z)
         return thermal_state(points, part.z) | {"tau_eff": tau_eff}
 
-    def emulator_inputs(self, points: Points, part: RedshiftBin) -> dict[str, Array]:
-        """All those of the process that is nearest to one redshift."""
-        level = self.binning.levels[[each.z for each in self.data].index(part.z)][0][0]
-        return self.shared_inputs(points) | self.gas_inputs(points, part, level)
+    def emulator_inputs(self, points: Points, index: int) -> dict[str, Array]:
+        """All those of `processes[index]`."""
+        level = self.binning.levels[index][0][0]
+        return self.shared_inputs(points) | self.gas_inputs(points, self.data[index], level)
 
     def by_redshift(self, values: Array) -> list[Array]:
         return np.split(values, np.cumsum([len(part.k_skm) for part in self.data])[:-1], axis=-1)

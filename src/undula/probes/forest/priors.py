@@ -1,7 +1,7 @@
 """The parameters that the forest adds, and their priors in Yuan et al. 2026."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -45,14 +45,13 @@ class Nuisances:
     """The cosmology, and the gas at each redshift, within an emulator's training range.
 
     `decided` names those that another part of the model supplies. A redshift between two of the
-    emulator's has the nearer in `domains`, and the other in `neighbours`.
+    emulator's has both in `domains`, the nearer first.
     """
 
-    domains: Mapping[float, Domain]
+    domains: Mapping[float, Sequence[Domain]]
     noise: bool
     patchy: bool = False
     decided: Collection[str] = ()
-    neighbours: Mapping[float, Domain] = field(default_factory=dict)
 
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(parameter for parameter, _ in self._table())
@@ -63,8 +62,11 @@ class Nuisances:
 
     def is_physical(self, points: Points) -> Array:
         """Within each redshift's hull, and with no large jump from one redshift to the next."""
-        hulls = (*self.domains.items(), *self.neighbours.items())
-        in_hulls = [domain.in_hull(thermal_state(points, z)) for z, domain in hulls]
+        in_hulls = [
+            domain.in_hull(thermal_state(points, z))
+            for z, domains in self.domains.items()
+            for domain in domains
+        ]
         small_jumps = [
             np.abs(points[at(name, z)] - points[at(name, next_z)]) <= largest
             for z, next_z in pairwise(self.domains)
@@ -73,7 +75,7 @@ class Nuisances:
         return np.all([*in_hulls, *small_jumps], axis=0)
 
     def _table(self) -> Sequence[_Row]:
-        box = next(iter(self.domains.values())).box
+        box = next(iter(self.domains.values()))[0].box
         rows: list[_Row] = [
             (Parameter("n_s", "n_s", _N_S.mean, *box["n_s"]), _N_S),
             (Parameter("A_s", "A_s", _A_S.mean, *box["A_s"]), _A_S),
@@ -86,7 +88,7 @@ class Nuisances:
         return [row for row in rows if row[0].name not in self.decided]
 
     def _gas(self, z: float) -> list[_Row]:
-        trained = {usual: self.domains[z].box[own] for own, usual in THERMAL.items()}
+        trained = {usual: self.domains[z][0].box[own] for own, usual in THERMAL.items()}
         T0, u0 = (float(np.interp(z, _REDSHIFTS, values)) for values in (_T0, _U0))
 
         def row(name: str, label: str, baseline: float, shape: Distribution) -> _Row:

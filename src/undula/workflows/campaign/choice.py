@@ -48,8 +48,8 @@ def next_points(
     matched = np.array(nearest)[np.arange(count) % len(nearest), np.arange(count)]
 
     uncertainties = []
-    for i, (part, process) in enumerate(zip(probe.data, probe.processes, strict=True)):
-        targets = probe.emulator_inputs(posterior, part)
+    for i, process in enumerate(probe.processes):
+        targets = probe.emulator_inputs(posterior, i)
         gas = dict(zip(THERMAL, states[matched, i].T, strict=True))
         offered = probe.shared_inputs(candidates) | gas
         offered |= {"tau_eff": np.full(count, targets["tau_eff"].mean())}

@@ -11,7 +11,7 @@ from undula.errors import UndulaError
 from undula.files import atomic
 from undula.files.output import output_folder, read_json
 from undula.workflows.campaign.corrections import Corrections
-from undula.workflows.campaign.options import Campaign
+from undula.workflows.campaign.options import Campaign, codes_by_name
 from undula.workflows.campaign.plan import Point
 from undula.workflows.records import Records
 
@@ -27,7 +27,9 @@ class Ledger:
 
     def claimed(self, campaign: Campaign, products: Sequence[str]) -> AbstractContextManager[Path]:
         job: Any = {"configuration": campaign.identity(), "inputs": campaign.family.checksums()}
-        return output_folder(self.folder, command=_COMMAND, products=products, **job)
+        return output_folder(
+            self.folder, command=_COMMAND, products=products, migrate=codes_by_name, **job
+        )
 
     def rounds(self) -> list[Path]:
         found = sorted(path.parent for path in (self.folder / ROUNDS).glob(f"*/{_POINTS}"))

@@ -17,11 +17,7 @@ from undula.workflows.campaign.plan import Plan, fidelities
 from undula.workflows.campaign.workers import Cluster
 
 # These decide no simulation's result, nor what is asked, so a campaign may go on with others.
-_CHANGEABLE: Any = {
-    **dict.fromkeys(("batch", "budget", "tolerance", "cluster", "sampler", "emulator"), True),
-    "code": {"executable", "launcher"},
-    "cheaper": {"__all__": {"code": {"executable", "launcher"}}},
-}
+_CHANGEABLE = {"batch", "budget", "tolerance", "cluster", "sampler", "emulator"}
 
 
 class Campaign(Plan):
@@ -41,7 +37,7 @@ class Campaign(Plan):
 
     def identity(self) -> dict[str, Any]:
         """What must stay the same within one folder."""
-        return self.model_dump(mode="json", exclude=_CHANGEABLE)
+        return codes_by_name(self.model_dump(mode="json", exclude=_CHANGEABLE))
 
     def analysis(self, emulator: Path | None = None) -> Analysis:
         """A feature's prior is uniform over any range that the campaign was given for it."""
@@ -72,3 +68,12 @@ class Campaign(Plan):
         names = {each.name for each in self.family.parameters}
         others = {name: x for name, x in self.priors.items() if name not in names}
         Analysis.read({"feature": "dao", "probes": self.probes, "priors": others}).model()
+
+
+def codes_by_name(keys: dict[str, Any]) -> dict[str, Any]:
+    """How an external code is started, and with what memory, changes no result."""
+    if keys.get("code"):
+        keys = keys | {"code": {"name": keys["code"]["name"]}}
+    return (
+        keys | {"cheaper": list(map(codes_by_name, keys["cheaper"]))} if "cheaper" in keys else keys
+    )

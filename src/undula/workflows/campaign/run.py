@@ -16,11 +16,10 @@ from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic, public_data
 from undula.files.configuration import Configuration, Overrides, with_seed
-from undula.files.output import differences, read_json
+from undula.files.output import differences
 from undula.inference.acquisition import has_settled, landmarks, shifts
 from undula.report.campaign import campaign_section
 from undula.workflows import run as analyses
-from undula.workflows import summary as summaries
 from undula.workflows.campaign import simulate, workers
 from undula.workflows.campaign.choice import next_points
 from undula.workflows.campaign.ledger import ROUNDS, RUNS, STATE, Ledger
@@ -73,7 +72,7 @@ def run_campaign(
         while not finished:
             _simulate(campaign, ledger, executor)
             finished = _learn(campaign, ledger, started)
-        return read_json(ledger.folder / analyses.SUMMARY, summaries.FORMAT_VERSION)
+        return analyses.read_summary(ledger.folder)
 
 
 def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> None:
@@ -121,7 +120,7 @@ def _learn(campaign: Campaign, ledger: Ledger, started: float) -> bool:
         return False
     findings = analyses.conclude(analysis, model, samples, rng)
     findings = replace(findings, summary={**findings.summary, "campaign": outcome | inputs})
-    # The summary goes first and comes back last, so one that is there vouches for the rest.
+    # An earlier summary must not vouch for these files.
     (ledger.folder / analyses.SUMMARY).unlink(missing_ok=True)
     for name in (TRAINING_SET, EMULATOR):
         atomic.copy(latest / name, ledger.folder / name)
@@ -154,6 +153,6 @@ def _outcome(campaign: Campaign, ledger: Ledger) -> dict[str, Any]:
 def _is_written(campaign: Campaign, ledger: Ledger) -> bool:
     if not all((ledger.folder / name).exists() for name in _RESULTS):
         return False
-    summary = read_json(ledger.folder / analyses.SUMMARY, summaries.FORMAT_VERSION)
+    summary = analyses.read_summary(ledger.folder)
     now = _outcome(campaign, ledger) | {"recipe": campaign.emulator.model_dump()}
     return not any(differences({name: summary["campaign"][name] for name in now}, now))
