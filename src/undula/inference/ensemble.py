@@ -2,8 +2,8 @@
 
 from itertools import count
 from math import ceil
+from typing import TYPE_CHECKING
 
-import emcee
 import numpy as np
 from pydantic import Field
 
@@ -11,10 +11,13 @@ from undula import progress
 from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.files.memory import require_memory
-from undula.inference.jumps import learn_jumps
 from undula.inference.sampler import Sampler
 from undula.inference.target import Samples, Target
 from undula.inference.unbounded import Unbounded
+
+# emcee imports scipy.stats, which would add a quarter to the time of `evaluate`.
+if TYPE_CHECKING:
+    from emcee import EnsembleSampler
 
 _JUMP_SHARE = 0.5
 _FIRST_CHECK = 400
@@ -40,6 +43,10 @@ class Ensemble(Sampler):
     max_steps: int = Field(default=50_000, ge=100)
 
     def sample(self, target: Target, rng: np.random.Generator) -> Samples:
+        import emcee
+
+        from undula.inference.jumps import learn_jumps
+
         self._refuse_bad_size(len(target.names))
         space = Unbounded.within(target.prior.bounds)
 
@@ -80,7 +87,7 @@ class Ensemble(Sampler):
         require_memory(8 * stored, f"an ensemble of {self.walkers} walkers")
 
     def _run_until_converged(
-        self, sampler: emcee.EnsembleSampler, start: Array, space: Unbounded, patient: bool
+        self, sampler: "EnsembleSampler", start: Array, space: Unbounded, patient: bool
     ) -> tuple[Array, Array] | None:
         """The chain after its burn-in, and its autocorrelation times.
 
@@ -116,14 +123,16 @@ def autocorrelation_times(chain: Array) -> Array:
     emcee's estimate takes out each walker's own mean, so it cannot see walkers that stay apart.
     The scatter of those means can, and the longer of the two times counts.
     """
+    from emcee import autocorr
+
     with np.errstate(invalid="ignore"):
-        within = np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=len(chain))
+        within = np.nan_to_num(autocorr.integrated_time(chain, tol=0), nan=len(chain))
     between = len(chain) * chain.mean(axis=0).var(axis=0) / chain.var(axis=(0, 1))
     return np.maximum(np.maximum(within, between), 1)
 
 
 def _collect(
-    target: Target, space: Unbounded, chain: Array, times: Array, sampler: emcee.EnsembleSampler
+    target: Target, space: Unbounded, chain: Array, times: Array, sampler: "EnsembleSampler"
 ) -> Samples:
     steps, walkers, dimensions = chain.shape
     stride = ceil(steps * walkers / _MOST_ROWS)

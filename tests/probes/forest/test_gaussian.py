@@ -4,7 +4,7 @@ import pytest
 from undula.probes.forest.gaussian import chi2_and_log_det
 
 
-@pytest.mark.parametrize(("points", "bins"), [(1, 1), (33, 7), (64, 48)])
+@pytest.mark.parametrize(("points", "bins"), [(1, 1), (33, 7), (64, 48), (3, 200)])
 def test_it_agrees_with_lapack(points, bins, rng):
     roots = rng.normal(size=(3, bins, 2 * bins))
     matrices, scales = roots @ roots.mT, rng.random((2, points, bins))

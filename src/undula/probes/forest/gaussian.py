@@ -6,6 +6,8 @@ from undula.arrays import Array
 from undula.kernels import kernel, u64
 
 _LANES = 32
+# Beyond this the lanes' matrices no longer fit in a processor's cache.
+_MOST_BINS_IN_LANES = 180
 
 
 def chi2_and_log_det(residual: Array, fixed: Array, fractional: Array, scales: Array) -> Array:
@@ -15,6 +17,9 @@ def chi2_and_log_det(residual: Array, fixed: Array, fractional: Array, scales: A
     in that one of `scales`, which has shape (terms, points, bins).
     """
     points, bins = residual.shape
+    if bins > _MOST_BINS_IN_LANES:
+        pairs = zip(residual, scales.swapaxes(0, 1), strict=True)
+        return np.transpose([_by_lapack(row, fixed, fractional, own) for row, own in pairs])
     # The last point fills the spare lanes.
     order = np.minimum(np.arange(points + -points % _LANES), points - 1).reshape(-1, _LANES)
     rows = np.concatenate([scales, residual[None]])[:, order].transpose(1, 0, 3, 2).copy()
@@ -22,9 +27,29 @@ def chi2_and_log_det(residual: Array, fixed: Array, fractional: Array, scales: A
     return _factorize(rows, fixed, fractional, root).reshape(2, -1)[:, :points]
 
 
+def _by_lapack(residual: Array, fixed: Array, fractional: Array, scales: Array) -> list[float]:
+    root = np.linalg.cholesky(_bordered(residual, fixed, fractional, scales))
+    return [root[-1, :-1] @ root[-1, :-1], 2 * np.log(np.diag(root)[:-1]).sum()]
+
+
+@kernel
+def _bordered(residual: Array, fixed: Array, fractional: Array, scales: Array) -> Array:
+    """The lower triangle of one point's covariance, with its residual as one more row."""
+    bins = len(fixed)
+    matrix = np.zeros((bins + 1, bins + 1))
+    for i in range(bins):
+        for j in range(i + 1):
+            matrix[i, j] = fixed[i, j]
+        for term in range(len(fractional)):
+            for j in range(i + 1):
+                matrix[i, j] += fractional[term, i, j] * scales[term, i] * scales[term, j]
+    matrix[bins, :bins], matrix[bins, bins] = residual, 1e300
+    return matrix
+
+
 @kernel
 def _factorize(rows: Array, fixed: Array, fractional: Array, root: Array) -> Array:
-    """Cholesky's method, with a point in each vector lane: four times LAPACK's rate at 48 bins.
+    """Cholesky's method, with a point in each vector lane: twice LAPACK's rate or more, at 48 bins.
 
     The residual goes along as one more row of the matrix, which whitens it.
     """
