@@ -160,6 +160,16 @@ def test_a_short_or_coarse_table_is_refused(tmp_path, k, message):
         parse_feature({"model": "table", "file": file, "k_units": "h/Mpc"}).check({})
 
 
+def test_k_is_found_by_its_heading_and_a_bad_first_row_is_not_lost(tmp_path):
+    rows = [f"{ratio:.6f},{k:.6f}" for k, ratio in zip(K, dao_ratio(K), strict=True)]
+    entry = {"model": "table", "file": tmp_path / "table"}
+    entry["file"].write_text("\n".join(["ratio,k [h/Mpc]", *rows]))
+    assert parse_feature(entry).power_ratio(K, {})[0] == pytest.approx(dao_ratio(K), abs=1e-4)
+    entry["file"].write_text("\n".join(["ratio,k [h/Mpc]", "about 1.0,0.001", *rows]))
+    with pytest.raises(UndulaError, match=r"line 2: 'about 1\.0' is not a number"):
+        parse_feature(entry).check({})
+
+
 def test_the_dao_form_is_recovered_from_a_table_and_a_wrong_form_is_refused(tables, tmp_path):
     assert undula.fit_dao(**tables["class"])["parameters"] == pytest.approx(DAO, rel=0.01)
     other = save(tmp_path / "other", K, 1 + np.sin(3 * np.log(K / K[0])) * 0.8)

@@ -12,7 +12,7 @@ from undula.arrays import Array, Points, count
 from undula.errors import UndulaError
 from undula.features.base import BASELINE_H, LateFeature
 from undula.files.checksum import sha256
-from undula.files.tables import NumberTable, read_table
+from undula.files.tables import NumberTable, plain_name, read_table
 from undula.priors.joint import Independent
 from undula.priors.parameters import Parameter, Prior
 
@@ -26,7 +26,7 @@ _STATED_UNITS = {"h/Mpc": r"h\s*/\s*Mpc|k\s*/\s*h\b|k_hmpc", "1/Mpc": r"\b1\s*/\
 
 
 class Table(LateFeature):
-    """The first column is k.
+    """The column of k is the first, unless another's heading says so.
 
     Attributes
     ----------
@@ -129,9 +129,11 @@ class Table(LateFeature):
                 f"{table.path} has {width} columns: say which to take with `column`, and with "
                 "`holds` whether it is a power or a transfer function"
             )
-        if not 2 <= (column := self.column or 2) <= width:
-            raise UndulaError(f"column must be from 2 to {width}, for {table.path}")
-        k, values = table.column(0), table.column(column - 1)
+        of_k = _column_of_k(table)
+        others = [i + 1 for i in range(width) if i != of_k]
+        if not others or (column := self.column or others[0]) not in others:
+            raise UndulaError(f"{table.path} has no column {self.column or 2} beside that of k")
+        k, values = table.column(of_k), table.column(column - 1)
         k, values = np.sort(k), values[np.argsort(k)]
         if len(k) < 4 or k[0] <= 0 or np.any(np.diff(k) == 0):
             raise UndulaError(f"{table.path} needs four or more rows, each with its own positive k")
@@ -143,7 +145,7 @@ class Table(LateFeature):
         return k, values**2 if self.holds == "transfer" else values
 
     def _units(self, table: NumberTable) -> str:
-        heading = table.headings[0] if table.headings else ""
+        heading = table.headings[_column_of_k(table)] if table.headings else ""
         stated = [unit for unit, words in _STATED_UNITS.items() if re.search(words, heading, re.I)]
         if stated and self.k_units not in (None, *stated):
             raise UndulaError(f"k_units is {self.k_units}, but {table.path} says {heading!r}")
@@ -162,3 +164,8 @@ class Table(LateFeature):
                 else "if it is a spectrum, give ΛCDM's as `reference`"
             )
             raise UndulaError(f"{self.file} is not close to ΛCDM on its largest scales: {advice}")
+
+
+def _column_of_k(table: NumberTable) -> int:
+    names = map(plain_name, table.headings)
+    return next((i for i, name in enumerate(names) if name in ("k", "kh", "khmpc", "kmpc")), 0)

@@ -15,6 +15,7 @@ from undula.errors import UndulaError
 _SEPARATORS = ";\t|,"
 _COMMENT = re.compile(r"\s*[#%!]+\s*")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eEdD][+-]?\d+)?", re.ASCII)
+_DECIMAL = re.compile(r"\d[.,]\d")
 _FAILED_NUMBER = re.compile(r"[+-]?(nan|inf|infinity|n/?a)", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 # Between headings that hold spaces: "k [s/km]  P [km/s]", and CLASS's "1:k (h/Mpc)  2:P".
@@ -104,7 +105,8 @@ def _starts_the_numbers(cells: Sequence[str]) -> bool:
     """A row with a bad cell counts, so that it is an error and is not lost as a title."""
     filled = [cell for cell in cells if cell]
     numbers = [bool(_NUMBER.fullmatch(cell) or _FAILED_NUMBER.fullmatch(cell)) for cell in filled]
-    return sum(numbers) >= max(len(filled) / 2, 2) or (len(cells) == 2 and numbers[0])
+    pair = len(cells) == 2 and (numbers[0] or (numbers[-1] and all(map(_DECIMAL.search, cells))))
+    return sum(numbers) >= max(len(filled) / 2, 2) or pair
 
 
 def _value(cell: str) -> float:
