@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
@@ -90,7 +91,9 @@ def started(cluster: Cluster, runs: Sequence[Settings]) -> Iterator[Workers]:
     most = cluster.workers or (1 if alone else max(thread_count() // (cluster.cores or 1), 1))
     sizes = sorted((memory_bytes(run, device=device) for run in runs), reverse=True)
     count = max(bisect(list(accumulate(sizes[:most])), device.free_bytes()), 1)
-    with _Processes(count) as executor:
+    with _Processes(count) as executor, warnings.catch_warnings():
+        # Between tasks, loky replaces a worker that has grown. Nothing is lost by that.
+        warnings.filterwarnings("ignore", "A worker was restarted")
         cores = cluster.cores or max(thread_count() // count, 1)
         yield Workers(executor, count, cores, (BrokenExecutor,))
 
