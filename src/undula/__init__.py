@@ -26,6 +26,7 @@ _FUNCTIONS = {
     "merge_campaigns": "undula.workflows.campaign.merge:merge_campaigns",
     "compare": "undula.workflows.comparison:compare",
     "cobaya_input": "undula.plugins.input:cobaya_input",
+    "progress_bars": "undula.progress:shown",
     "example": "undula.files.configuration:example",
     "examples": "undula.files.configuration:examples",
     "download_data": "undula.files.public_data:download",

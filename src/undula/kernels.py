@@ -15,8 +15,9 @@ import numba
 import numba.extending
 import numpy as np
 from llvmlite import ir
+from threadpoolctl import threadpool_limits
 
-from undula.arrays import Array
+from undula.arrays import Array, Points, count, select
 from undula.files import cache as user_cache
 from undula.files import kernel_cache
 
@@ -31,6 +32,7 @@ intrinsic = cast(Callable[[Callable[..., Any]], Callable[..., Any]], numba.exten
 _NUMBA_SETTINGS: Any = numba.config
 _FLAGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
 _CACHE_LINE = 64
+_FEWEST_FOR_THREADS = 256
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
@@ -86,13 +88,32 @@ def in_parallel(
     work: Callable[..., _Result], size: int, *arguments: Any, parts_per_thread: int = 4
 ) -> list[_Result]:
     """Call `work(start, stop, *arguments)` on consecutive parts of `range(size)`."""
-    count = thread_count()
-    if count == 1:
+    workers = thread_count()
+    if workers == 1:
         return [work(0, size, *arguments)]
-    parts = max(min(size, parts_per_thread * count), 1)
+    parts = max(min(size, parts_per_thread * workers), 1)
     edges = [size * part // parts for part in range(parts + 1)]
-    pool = _pool(count, os.getpid())
+    pool = _pool(workers, os.getpid())
     return list(pool.map(lambda ends: work(*ends, *arguments), pairwise(edges)))
+
+
+def in_chunks(work: Callable[[Points], Array], points: Points, size: int) -> Array:
+    """`work` on at most `size` points at a time, joined along its last axis."""
+
+    def of_part(start: int, stop: int) -> Array:
+        chunks = (slice(i, min(i + size, stop)) for i in range(start, stop, size))
+        return np.concatenate([work(select(points, chunk)) for chunk in chunks], axis=-1)
+
+    if count(points) <= min(size, _FEWEST_FOR_THREADS):
+        return work(points)
+    return np.concatenate(in_parallel(of_part, count(points), parts_per_thread=1), axis=-1)
+
+
+@contextmanager
+def own_threads_only() -> Iterator[None]:
+    """BLAS's threads spin while they wait. On a busy machine that slows small products sixfold."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @cache

@@ -18,9 +18,8 @@ def shown() -> Iterator[None]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bars:
+    hidden = not (console.is_terminal or console.is_jupyter)
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:
         token = _bars.set(bars)
         try:
             yield

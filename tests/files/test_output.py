@@ -36,7 +36,7 @@ def test_same_job_finds_its_results_and_its_versions(finished):
     [
         ({"cells": 16}, "grid.cells was 8, now 16"),
         ({"command": "run"}, "from `undula simulate`"),
-        ({"suite": "abd"}, 'suite was "abc", now "abd"'),
+        ({"suite": "abd"}, "its suite has changed"),
     ],
 )
 def test_another_job_is_refused_with_the_difference(finished, change, message):

@@ -35,6 +35,7 @@ def test_summary_has_the_maxima_and_no_evidence_from_emcee(finished):
     assert summary["modes"][0]["chi2"] == pytest.approx(0, abs=0.01)
     assert summary["maximum_posterior"]["parameters"]["offset_z4.2"] == pytest.approx(3, abs=0.05)
     assert summary["log_bayes_factor"] is None
+    assert summary["conclusion"].startswith("No feature is detected")
 
 
 def test_getdist_reads_the_chain(finished):
@@ -111,6 +112,7 @@ def test_detection_after_an_unconverged_run_in_the_same_folder(toy, tmp_path):
     summary = undula.run(toy, tmp_path, set=["probes.ruler.measured=5"])
     assert summary["modes"][0]["delta_chi2"] == pytest.approx(-25, abs=0.02)
     assert summary["parameters"]["height"]["lower95"] == pytest.approx(3.04, abs=0.1)
+    assert summary["conclusion"].startswith("The feature fits notably better")
 
 
 def test_a_fixed_parameter_is_not_sampled_and_is_its_own_baseline(toy, tmp_path):

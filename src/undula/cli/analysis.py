@@ -82,7 +82,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     for name, marginal in summary["parameters"].items():
         heading = wording.heading(name, marginal)
         print(f"{heading:<20}{wording.interval(marginal):<28}{wording.mean(marginal)}")
-    print(f"\n{wording.verdict(summary)}")
+    conclusion = [summary["conclusion"]] if "conclusion" in summary else []
+    print("", *conclusion, wording.verdict(summary), *summary.get("caveats", ()), sep="\n")
     print(
         f"Converged, with {summary['effective_samples']:.0f} effective samples, "
         f"in {summary['wall_seconds']:.0f} s."

@@ -114,8 +114,8 @@ class ShapeDomain:
         raise UndulaError(
             f"{feature.name}{f' at {values}' if values else ''} is outside the shapes that the "
             f"emulator has learned, {_span(faulty)}, where its power is {ratio:.3g} times ΛCDM's. "
-            "If that is real, `undula campaign run CONFIG --out DIR` with this feature and these "
-            "priors simulates it, and trains an emulator that covers it"
+            "Narrow the prior; or if that is real, `undula campaign run CONFIG --out DIR` with "
+            "this feature and these priors simulates it, and trains an emulator that covers it"
         )
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 import runpy
 import sys
 from collections.abc import Callable
@@ -38,6 +39,15 @@ class Function(Feature):
     @field_validator("model")
     @classmethod
     def _has_source(cls, model: Any) -> Any:
+        module, _, name = model.rpartition(":") if isinstance(model, str) else ("", "", "")
+        # That is how a configuration that undula wrote names a function of this very program.
+        if module in sys.modules and not Path(module).is_file():
+            model = getattr(sys.modules[module], name, None)
+            if not callable(model):
+                raise ValueError(
+                    f"{module} has no function {name}: give it as file.py:function, or in Python "
+                    'with set={"feature.model": function}'
+                )
         if callable(model) and not inspect.isfunction(inspect.unwrap(model)):
             raise ValueError("give a function that is written with def or lambda")
         return model
@@ -52,14 +62,7 @@ class Function(Feature):
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(
-            Parameter(
-                each.name,
-                r"\mathrm{" + each.name.replace("_", r"\_") + "}",
-                None if each.default is each.empty else float(each.default),
-            )
-            for each in self._arguments[1:]
-        )
+        return tuple(map(_parameter, self._arguments[1:]))
 
     def prior(self) -> Prior:
         """NaN stands for a prior that the configuration must give."""
@@ -174,6 +177,16 @@ def class_for(returns: object) -> type[Function]:
         "feature.returns must say what the function gives: transfer, power_ratio, or "
         "primordial_change for ΔP/P"
     )
+
+
+def _parameter(argument: inspect.Parameter) -> Parameter:
+    """`Annotated[float, "keV"]` gives it a unit."""
+    notes = getattr(argument.annotation, "__metadata__", ())
+    unit = next((each for each in notes if isinstance(each, str)), "")
+    plain = re.sub(r"([_%$#{}])", r"\\\1", re.sub(r"[\\^~]", "", f"{argument.name} [{unit}]"))
+    label = r"\mathrm{" + plain.removesuffix(" []").replace(" ", r"\ ") + "}"
+    baseline = None if argument.default is argument.empty else float(argument.default)
+    return Parameter(argument.name, label, baseline, unit=unit)
 
 
 def _content(function: Any, seen: set[Any]) -> list[Any]:

@@ -48,6 +48,10 @@ class Table(LateFeature):
     holds: Literal["power", "transfer"] | None = None
 
     @property
+    def name(self) -> str:
+        return f"the table {self.file.name}"
+
+    @property
     def parameters(self) -> tuple[Parameter, ...]:
         return ()
 

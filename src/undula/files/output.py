@@ -98,11 +98,10 @@ def _refuse_another_job(folder: Path, manifest: Mapping[str, Any], job: Mapping[
     if manifest.get("command") != job["command"]:
         changes = [f"it is from `undula {manifest.get('command')}`"]
     else:
-        changes = [
-            change
-            for part in ("configuration", "inputs")
-            for change in differences(manifest.get(part), job[part])
-        ]
+        changes = list(differences(manifest.get("configuration"), job["configuration"]))
+        # Checksums would tell a reader nothing.
+        inputs = differences(manifest.get("inputs"), job["inputs"])
+        changes += [f"its {change.partition(' was ')[0]} has changed" for change in inputs]
     if changes:
         raise UndulaError(
             f"{folder} holds the results of another configuration ({'; '.join(changes)}): "

@@ -21,7 +21,7 @@ def analysis_page(
 ) -> str:
     """`notes` qualify the result, and follow it at once."""
     model = findings.model
-    own = model.feature.name if model.feature.model in CONTRIBUTORS else "any feature"
+    own = model.feature.model if model.feature.model in CONTRIBUTORS else "any feature"
     parts = dict.fromkeys([own, *(probe.family for probe in model.probes)])
     contributed = [
         section
@@ -44,7 +44,9 @@ def _result(findings: Findings) -> Section:
     table = [Table(["parameter", "95% credible"], rows)] if rows else []
     fixed = ", ".join(f"{name} = {value:g}" for name, value in findings.model.fixed.items())
     verdict = wording.verdict(findings.summary) + (f" Held fixed: {fixed}." if fixed else "")
-    return Section("Result", [*table, verdict])
+    return Section(
+        "Result", [findings.summary["conclusion"], *table, verdict, *findings.summary["caveats"]]
+    )
 
 
 def _parameters(findings: Findings) -> Section:

@@ -47,7 +47,9 @@ def _goodness_of_fit(findings: Findings, probe: ForestProbe) -> Table:
         ["", f"χ², {probe.data_points} bins", *(f"z = {part.z}" for part in probe.data)],
         rows,
         "The first column counts the errors of the emulator and the simulations. The others count "
-        "only the data's, at each redshift alone. A true model would exceed "
+        "only the data's, at each redshift alone. The likelihood also holds the determinant of "
+        "those errors and ignores every prior, so its maximum need not have the least χ². "
+        "A true model would exceed "
         f"the maximum posterior's χ² with probability {chance:.2g}, if nothing had been fitted.",
     )
 

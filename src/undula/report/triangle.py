@@ -43,6 +43,7 @@ def triangle(findings: Findings, names: Sequence[str]) -> Figure:
                 axes.set_ylim(ranges[y])
             at_bottom, at_left = row == len(names) - 1, column == 0 and row > 0
             _label(axes, findings, x if at_bottom else None, y if at_left else None)
+    figure.axes[0].set_ylabel("density")
     figure.align_labels()
     return figure
 

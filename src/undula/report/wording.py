@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from math import floor, isfinite, log10
 from typing import Any
 
+from scipy.special import chdtrc
+
 from undula.priors.distributions import Distribution, InverseUniform, LogUniform, Normal
+
+_DECISIVE_CHI2, _THREE_SIGMA, _MODERATE_LOG_ODDS = 4, 0.0027, 2.5
 
 
 def number(value: float, spread: float) -> str:
@@ -43,21 +47,43 @@ def prior(shape: Distribution | None, ends: tuple[float, float], spread: float) 
     return " to ".join(number(end, spread) for end in ends) + kinds.get(type(shape), "")
 
 
+def conclusion(summary: Mapping[str, Any], free_parameters: int) -> str:
+    """In words: by Jeffreys' scale if there is a Bayes factor, and otherwise by Wilks' theorem."""
+    delta = summary["delta_chi2_with_priors"]
+    delta = summary["modes"][0]["delta_chi2"] if delta is None else delta
+    if not free_parameters:
+        if abs(delta) < _DECISIVE_CHI2:
+            return f"The data do not tell this model from ΛCDM: Δχ² = {delta:+z.1f}."
+        way = "worse" if delta > 0 else "better"
+        return f"This model fits {way} than ΛCDM, by {abs(delta):.1f} in χ²."
+    if (log_odds := summary["log_bayes_factor"]) is None:
+        notable = chdtrc(free_parameters, max(-delta, 0)) < _THREE_SIGMA
+    else:
+        notable = log_odds > _MODERATE_LOG_ODDS
+    if notable:
+        return (
+            "The feature fits notably better than ΛCDM. Before calling that a detection, allow for "
+            "the search over its prior, and for any error in the data or the model."
+        )
+    shapes = " Those of its place or shape then mostly reflect the prior." * (free_parameters > 1)
+    return f"No feature is detected, so the intervals are limits.{shapes}"
+
+
 def verdict(summary: Mapping[str, Any]) -> str:
     """How the best fit compares with no feature."""
     best = summary["modes"][0]
     text = (
         f"The best fit has χ² = {best['chi2']:.1f} for {summary['data_points']} data points, "
-        f"and Δχ² = {best['delta_chi2']:+.1f} against the best fit with no feature."
+        f"and Δχ² = {best['delta_chi2']:+z.1f} against the best fit with no feature."
     )
     if (with_priors := summary.get("delta_chi2_with_priors")) is not None:
-        text += f" With the normal priors counted as measurements, Δχ² = {with_priors:+.1f}."
+        text += f" With the normal priors counted as measurements, Δχ² = {with_priors:+z.1f}."
     if summary["log_bayes_factor"] is not None:
         text += (
             f" The Bayes factor for the feature is ln B = {summary['log_bayes_factor']:.2f} "
             f"± {summary['log_bayes_factor_error']:.2f}."
         )
-    return " ".join([text, *summary.get("caveats", ())])
+    return text
 
 
 ACCURACY_HEADER = (

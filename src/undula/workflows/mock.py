@@ -77,12 +77,22 @@ def mock(
             atomic.write_text(folder / name, text)
         # The user may have edited the configuration since.
         if not (folder / ANALYSIS).exists():
-            fitting = _fitting(analysis, probe, folder.resolve())
+            note = _note(assignments(at), error_scale, seed)
+            fitting = _fitting(analysis, probe, folder.resolve(), note)
             atomic.write_text(folder / ANALYSIS, to_yaml(fitting))
     return folder / ANALYSIS
 
 
-def _fitting(analysis: Analysis, probe: ForestProbe, folder: Path) -> dict[str, Any]:
+def _note(at: dict[str, Any], error_scale: float, seed: int | None) -> str:
+    truth = ", ".join(f"{name} = {value:g}" for name, value in at.items()) or "the baseline"
+    scatter = "no scatter, so χ² is near zero" if seed is None else f"the scatter of seed {seed}"
+    return (
+        f"This is a forecast, from mock data at {truth}, with {error_scale:g} times the survey's "
+        f"errors and {scatter}. They hold no left-over noise, and none is fitted."
+    )
+
+
+def _fitting(analysis: Analysis, probe: ForestProbe, folder: Path, note: str) -> dict[str, Any]:
     (survey,) = analysis.probes
     assert isinstance(survey, ForestOptions)
     kept = survey.model_dump(
@@ -91,7 +101,7 @@ def _fitting(analysis: Analysis, probe: ForestProbe, folder: Path) -> dict[str, 
     if probe.emulator.feature:
         kept.setdefault("emulator", "dao")
     files = {"file": str(folder / TABLE), "covariance": str(folder / COVARIANCE)}
-    keys = analysis.resolved() | {"probes": {"forest-table": files | kept}}
+    keys = analysis.resolved() | {"probes": {"forest-table": files | kept | {"note": note}}}
     # Mock data hold no left-over noise.
     keys["priors"] = {k: x for k, x in keys["priors"].items() if not k.startswith("a_n_z")}
     return keys

@@ -11,6 +11,7 @@ from undula.arrays import Points, point_at
 from undula.errors import UndulaError
 from undula.files.configuration import Configuration, Overrides
 from undula.inference.maxima import improved, maximize
+from undula.kernels import own_threads_only
 from undula.priors.distributions import Fixed
 from undula.registry import unknown
 from undula.workflows.analysis import Analysis
@@ -41,7 +42,7 @@ def profile(
     for each in models:
         refuse_unpredictable(each, rng)
     targets, fits = [each.measured_target(model) for each in models], list[Points]()
-    with progress.task(f"Profiling {name}") as report:
+    with progress.task(f"Profiling {name}") as report, own_threads_only():
         for target in targets:
             fits.append(maximize(target, target.prior.sample(rng, _CANDIDATES), rng))
             report(len(fits) / len(models) / 2)

@@ -16,7 +16,9 @@ from undula.files.configuration import Configuration, Overrides, with_seed
 from undula.files.output import output_folder, read_json
 from undula.inference.chains import write_chain
 from undula.inference.target import Samples
+from undula.kernels import own_threads_only
 from undula.probes.model import Model
+from undula.report import wording
 from undula.report.analysis import analysis_page
 from undula.report.sections import Findings, Section
 from undula.workflows import summary as summaries
@@ -80,7 +82,8 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
 
 def sample(analysis: Analysis, model: Model, rng: np.random.Generator) -> Samples:
     refuse_unpredictable(model, rng)
-    return analysis.sampler.sample(model.target(), rng)
+    with own_threads_only():
+        return analysis.sampler.sample(model.target(), rng)
 
 
 def refuse_unpredictable(model: Model, rng: np.random.Generator) -> None:
@@ -88,6 +91,7 @@ def refuse_unpredictable(model: Model, rng: np.random.Generator) -> None:
     model.check(model.prior().sample(rng, _CHECKED_DRAWS))
 
 
+@own_threads_only()
 def conclude(
     analysis: Analysis, model: Model, samples: Samples, rng: np.random.Generator
 ) -> Findings:
@@ -97,6 +101,8 @@ def conclude(
     derived = model.feature.derived(model.completed(samples.points))
     samples = replace(samples, points=samples.points | derived)
     summary = {**summaries.posterior(model, analysis.sampler, samples), **fits, **evidence}
+    free = [each for each in model.feature.parameters if each.name not in model.fixed]
+    summary["conclusion"] = wording.conclusion(summary, len(free))
     return Findings(model, samples, summary)
 
 

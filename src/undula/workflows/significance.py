@@ -80,8 +80,9 @@ def significance(
     ) as folder:
         if not all((folder / name).exists() for name in (RESULT, REPORT)):
             result = calibrate(model, mocks, np.random.default_rng(analysis.seed))
+            title = f"Is {model.feature.name} real in {', '.join(job['probes'])}?"
             page = render(
-                "Is the feature real?",
+                title,
                 [section([result]), credits_section(job)],
                 colophon=atomic.to_json(job),
             )

@@ -4,6 +4,7 @@ import pytest
 import undula
 from undula import UndulaError
 from undula.cosmology.cmb import BASELINE
+from undula.features.registry import parse_feature
 from undula.workflows.analysis import Analysis
 
 BOTH = ["plik-lite", "boera2019"]
@@ -44,7 +45,7 @@ def test_the_cmb_refuses_a_late_feature():
         undula.evaluate({"feature": "wdm", "probes": BOTH}, {"m_kev": 3, "f": 1})
 
 
-@pytest.mark.parametrize("feature", ["bump", "step"])
+@pytest.mark.parametrize("feature", ["bump", "step", "log-oscillation", "linear-oscillation"])
 def test_a_templates_quick_likelihood_is_the_integrated_one(feature, rng):
     model = Analysis.read({"feature": feature, "probes": "plik-lite"}).model()
     points = model.prior().sample(rng, 200)
@@ -53,3 +54,17 @@ def test_a_templates_quick_likelihood_is_the_integrated_one(feature, rng):
     quick = 2 * (model.log_likelihood(points, featureless=True) - model.log_likelihood(points))
     assert quick == pytest.approx(exact, rel=2e-3, abs=0.02)
     assert exact.max() > 1000
+
+
+@pytest.mark.parametrize("free_background", [False, True])
+@pytest.mark.parametrize("feature", ["log-oscillation", "linear-oscillation"])
+def test_an_oscillations_expansion_gives_its_spectrum(feature, free_background, rng):
+    feature, stretch = parse_feature({"model": feature}), 1 + 0.003 * free_background
+    points = feature.prior().sample(rng, 50)
+    points["omega"][:3] = 0, points["omega"].max(), 5000
+    k_mpc = np.geomspace(1e-4, 0.3, 300)
+    basis = np.vstack(feature.expansion().basis(k_mpc))
+    runs, values, covered = feature.expansion().coefficients(points, stretch)
+    found = np.array([values[i : i + n] @ basis[row : row + n] for row, n, i in runs[:, 0]])
+    assert np.flatnonzero(~covered).tolist() == [2]
+    assert np.abs(found - feature.power_change(k_mpc * stretch, points))[covered].max() < 2e-5

@@ -1,5 +1,9 @@
 """Other surveys, a user's table, and mock data."""
 
+import sys
+from types import SimpleNamespace
+from typing import Annotated
+
 import numpy as np
 import pytest
 
@@ -114,6 +118,25 @@ def test_mock_data_are_fitted_by_their_truth_and_scale_with_their_errors(boera, 
     assert 30 < np.mean(noisy) < 55
     with pytest.raises(UndulaError, match="another configuration"):
         chi2("a", {"m_kev": 2.5}, seed=1)
+
+
+def test_a_forecast_finds_a_function_of_this_program_and_says_what_it_is(
+    boera, tmp_path, monkeypatch
+):
+    def cut_off(k_hmpc, k_cut: Annotated[float, "h/Mpc"]):
+        return 1 / (1 + (k_hmpc / k_cut) ** 2)
+
+    cut_off.__module__ = "a_notebook"
+    monkeypatch.setitem(sys.modules, "a_notebook", SimpleNamespace(cut_off=cut_off))
+    config = {"feature": {"model": cut_off, "returns": "transfer"}, "probes": "boera2019"}
+    path = undula.mock(config, tmp_path, {"k_cut": 60}, error_scale=0.5)
+    assert undula.evaluate(path, {"k_cut": 60})["chi2"] < 1e-9
+    model = Analysis.read(path).model()
+    assert model.parameters[0].unit == "h/Mpc"
+    assert "forecast, from mock data at k_cut = 60, with 0.5 times" in model.probes[0].caveats()[0]
+    del sys.modules["a_notebook"].cut_off
+    with pytest.raises(UndulaError, match="a_notebook has no function cut_off"):
+        Analysis.read(path)
 
 
 def test_a_dao_mock_is_fitted_with_the_emulator_that_made_it(boera, tmp_path):

@@ -16,7 +16,7 @@ from undula.cosmology.cmb import BASELINE, PIVOT_MPC, calibrated, stored
 from undula.errors import UndulaError
 from undula.features.base import PrimordialFeature
 from undula.features.primordial import ExpandedFeature, Expansion
-from undula.kernels import in_parallel
+from undula.kernels import in_chunks
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe, Shared
 from undula.probes.cmb import tables
@@ -152,21 +152,16 @@ class CmbProbe(Probe):
         return Skies.observed(_stored(Compressed, self._name, compute), LogNormal.joined(skewed))
 
     def _chi2(self, points: Points, products: Callable[..., tables.Products] | None) -> Array:
-        def of_part(start: int, stop: int) -> Array:
-            chunks = [slice(i, min(i + _CHUNK, stop)) for i in range(start, stop, _CHUNK)]
-            return np.concatenate([of_chunk(select(points, chunk)) for chunk in chunks])
-
         def of_chunk(chunk: Points) -> Array:
             terms = self.smooth.terms(chunk)
             sky = chunk[SKY] if SKY in chunk else np.zeros(len(terms.tilt), dtype=int)
             feature = products(chunk, terms, sky) if products else None
             return self.skies.chi2(terms.weights, sky, feature, terms.size)
 
-        size = count(points)
-        if size <= _CHUNK // 4:
-            return of_chunk(points)
-        of_chunk(select(points, slice(1)))  # Whatever is computed on first use, outside threads.
-        return np.concatenate(in_parallel(of_part, size, parts_per_thread=1))
+        if products == self._products and self._expansion:
+            _ = self._tables  # They are computed on first use, which must be outside the threads.
+        _ = self.skies
+        return in_chunks(of_chunk, points, _CHUNK)
 
     def _integrated(self, points: Points, terms: Terms, sky: Array) -> tables.Products:
         return self.skies.products(self._change(points, terms), sky)

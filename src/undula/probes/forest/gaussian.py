@@ -29,7 +29,7 @@ def chi2_and_log_det(residual: Array, fixed: Array, fractional: Array, scales: A
 
 def _by_lapack(residual: Array, fixed: Array, fractional: Array, scales: Array) -> list[float]:
     root = np.linalg.cholesky(_bordered(residual, fixed, fractional, scales))
-    return [root[-1, :-1] @ root[-1, :-1], 2 * np.log(np.diag(root)[:-1]).sum()]
+    return [np.square(root[-1, :-1]).sum(), 2 * np.log(np.diag(root)[:-1]).sum()]
 
 
 @kernel

@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from undula.arrays import Array, Points, count, select
+from undula.arrays import Array, Points, count
 from undula.emulator.flux_emulator import FluxEmulator
 from undula.emulator.inputs import COSMOLOGY
 from undula.emulator.process import Process
 from undula.emulator.shapes import refuse_aliased
 from undula.features.base import Feature
 from undula.features.primordial import InflationaryFeature
+from undula.kernels import in_chunks
 from undula.priors.parameters import Parameter, Prior
 from undula.probes.base import Probe, Shared
 from undula.probes.forest.binning import Binning
@@ -42,7 +43,7 @@ class ForestProbe(Probe):
     correlated_emulator_error: bool = True
     offered: Shared = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
-    known_misfits: Sequence[str] = ()
+    remarks: Sequence[str] = ()
 
     family = "forest"
 
@@ -73,7 +74,7 @@ class ForestProbe(Probe):
         return self.nuisances.prior()
 
     def caveats(self) -> Sequence[str]:
-        return self.known_misfits
+        return self.remarks
 
     def taking(self, shared: Shared) -> Self:
         return replace(self, offered=shared)
@@ -172,8 +173,9 @@ class ForestProbe(Probe):
         return np.split(values, np.cumsum([len(part.k_skm) for part in self.data])[:-1], axis=-1)
 
     def _gaussian_terms(self, points: Points, featureless: bool) -> tuple[Array, Array]:
-        chunks = [select(points, slice(i, i + _CHUNK)) for i in range(0, count(points), _CHUNK)]
-        chi2, log_det = np.hstack([self._chunk_terms(chunk, featureless) for chunk in chunks])
+        chi2, log_det = in_chunks(
+            lambda chunk: self._chunk_terms(chunk, featureless), points, _CHUNK
+        )
         return chi2, log_det
 
     def _chunk_terms(self, points: Points, featureless: bool) -> Array:

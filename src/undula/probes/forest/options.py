@@ -24,8 +24,14 @@ _PACKAGED = {Path("dao"): DAO_EMULATOR, Path("any-shape"): ANY_SHAPE_EMULATOR}
 _LAST_BINS_SKM = 0.14
 _BOERA_MISFIT = (
     "Above 0.14 s/km the data of Boera et al. have more power than ΛCDM's best fit, which pushes "
-    "u0 down to the edge of the simulations. Check a bound with `noise: true` or `k_max_skm: 0.13`."
+    "u0 down to the edge of the simulations. Check a bound with noise: true, or k_max_skm: 0.13."
 )
+_MISFITS = {
+    "boera2019": "With these data, unrelated models that suppress small scales fit somewhat better "
+    "than ΛCDM. That weakens limits on suppression, and is no evidence for any one of them.",
+    "irsic2017": "ΛCDM fits these data only with hotter gas than the default priors on T0 and "
+    "gamma expect, so a cut-off fits better. Widen those priors before reading anything into that.",
+}
 
 
 class ForestOptions(ProbeOptions):
@@ -45,6 +51,8 @@ class ForestOptions(ProbeOptions):
         "diagonal" ignores that the emulator errs alike in neighbouring bins, as the paper does.
     file, covariance, columns
         A user's table, its covariance, and its columns' names if its headings will not do.
+    note
+        Said beside every result from these data.
     """
 
     name: Literal["boera2019", "karacayli2022", "irsic2017", "forest-table"]
@@ -59,6 +67,7 @@ class ForestOptions(ProbeOptions):
     file: Path | None = None
     covariance: Path | None = None
     columns: list[str] | None = None
+    note: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -92,7 +101,8 @@ class ForestOptions(ProbeOptions):
             )
         files = {"flux_power": options.file, "covariance": options.covariance}
         last_bins = options.name == "boera2019" and data.k_skm.max() > _LAST_BINS_SKM
-        misfit = last_bins and not options.noise
+        misfit = _BOERA_MISFIT if last_bins and not options.noise else None
+        remarks = options.note, _MISFITS.get(options.name), misfit
         return ForestProbe(
             data,
             options._emulator(feature),
@@ -101,7 +111,7 @@ class ForestOptions(ProbeOptions):
             patchy=options.patchy,
             correlated_emulator_error=options.emulator_error == "correlated",
             files={name: sha256(path) for name, path in files.items() if path},
-            known_misfits=[_BOERA_MISFIT] if misfit else [],
+            remarks=[text for text in remarks if text],
         )
 
     def read(self) -> Measurement:
