@@ -10,6 +10,11 @@ from undula.report import wording
 
 BOERA = "probes.boera2019"
 LOG_K = {"priors.k_peak": {"log_uniform": [0.2, 50]}}
+FLAT_GAS = {
+    f"priors.{name}_z{z}": {"uniform": ends}
+    for name, ends in (("T0", [6000, 20000]), ("gamma", [0.9, 1.7]))
+    for z in (4.2, 4.0)
+}
 CASES = {
     "dao": ("dao", {}),
     "dao-noise": ("dao", {f"{BOERA}.noise": True}),
@@ -25,6 +30,7 @@ CASES = {
     "wdm-mixed": ("wdm", {"priors.f": {"uniform": [0, 1]}}),
     "wdm-karacayli": ("wdm", {"probes": "karacayli2022"}),
     "wdm-irsic": ("wdm", {"probes": "irsic2017"}),
+    "wdm-irsic-wide": ("wdm", {"probes": "irsic2017"} | FLAT_GAS),
     "axion": ("axion", {}),
     "axion-no-noise": ("axion", {f"{BOERA}.noise": False}),
     "step": ("step", {}),
@@ -44,6 +50,7 @@ def main(folder, *names):
         print(
             f"{name}: {', '.join(f'{key} {text}' for key, text in own.items())};",
             f"χ² {best['chi2']:.1f} in {summary['data_points']}, Δχ² {best['delta_chi2']:.1f};",
+            f"with priors {summary['delta_chi2_with_priors']:.1f};",
             f"{summary['wall_seconds']:.0f} s",
             flush=True,
         )

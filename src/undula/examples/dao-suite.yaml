@@ -6,7 +6,7 @@ points: 68          # the paper's Latin hypercube
 weak_points: 40     # more where the data leave room: f < 0.4, with k_peak spread logarithmically
 lcdm_points: 16     # and at f = 0, the reference of every Δχ²
 batch: 48
-budget: 390
+budget: 600
 cells: 128          # in 10 Mpc/h
 fine_cells: 128     # in a quarter of the box, for each point's resolution correction
 doubled_every: 16   # one point in so many also runs at 256³
