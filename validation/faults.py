@@ -20,7 +20,7 @@ from undula.emulator.flux_emulator import FluxEmulator
 
 SUITE = shlex.quote(str(Path(__file__).parents[1].resolve() / "tests/stored/1/training_set.h5"))
 SNAPSHOT = Path(os.environ.get("UNDULA_DATA", ".")).parent / "reference/peer_run/snap_003.hdf5"
-QUICK = "--set folds=2 --set inducing_points=16 --set joint_epochs=10 --set tuning_epochs=5"
+QUICK = "--set folds=3 --set inducing_points=16 --set joint_epochs=10 --set tuning_epochs=5"
 FEW = "--set sampler.particles=2000 --set sampler.effective_samples=500"
 JOBS = {
     "run": ("run dao --set sampler.walkers=48", "summary.json"),

@@ -12,7 +12,7 @@ BOERA = "probes.boera2019"
 LOG_K = {"priors.k_peak": {"log_uniform": [0.2, 50]}}
 FLAT_GAS = {
     f"priors.{name}_z{z}": {"uniform": ends}
-    for name, ends in (("T0", [6000, 20000]), ("gamma", [0.9, 1.7]))
+    for name, ends in (("T0", [6000, 15000]), ("gamma", [0.9, 1.8]))
     for z in (4.2, 4.0)
 }
 CASES = {
