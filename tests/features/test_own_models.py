@@ -1,7 +1,12 @@
 """A user's function, and a user's table."""
 
+from concurrent.futures import ThreadPoolExecutor
+from time import sleep
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy.interpolate import CubicSpline
 
 import undula
 from undula import UndulaError
@@ -32,6 +37,31 @@ def test_any_style_of_function_gives_the_same_in_double_precision(tmp_path, styl
     np.testing.assert_allclose(feature.transfer(K, POINTS), EXPECTED, rtol=1e-12)
 
 
+def test_a_branch_that_only_a_later_batch_takes_does_not_mix_its_points():
+    def mine(k_hmpc, depth):
+        return k_hmpc * (0 if np.any(depth > 0.95) else depth)
+
+    feature = parse_feature({"model": mine, "returns": "transfer"})
+    for last in (0.5, 0.99):
+        depth = np.array([0.1, 0.2, 0.3, 0.4, last])
+        assert feature.transfer(K, {"depth": depth})[:4] == pytest.approx(np.outer(depth[:4], K))
+
+
+def test_a_function_that_keeps_a_state_is_safe_on_threads():
+    solver = SimpleNamespace()
+
+    def mine(k_hmpc, depth):
+        solver.depth = float(depth)
+        sleep(1e-3)
+        return solver.depth + 0 * k_hmpc
+
+    feature = parse_feature({"model": mine, "returns": "transfer"})
+    depths = np.arange(16.0).reshape(2, 8)
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda x: feature.transfer(K, {"depth": x})[:, 0], depths))
+    np.testing.assert_array_equal(found, depths)
+
+
 def test_the_first_arguments_name_sets_the_units():
     def mine(k_mpc, slope):
         return slope * k_mpc
@@ -56,6 +86,14 @@ def test_a_function_is_known_by_the_values_that_it_names():
     first = checksum(2, np.ones(2))
     assert first == checksum(2, np.ones(2))
     assert checksum(3, np.ones(2)) != first != checksum(2, np.array([1, 1 + 1e-12]))
+
+
+def test_a_function_is_known_by_the_objects_that_it_names():
+    def checksum(last):
+        curve = CubicSpline([0, 50, 100], [1, 1, last])
+        return parse_feature({"model": lambda k_hmpc: curve(k_hmpc), "returns": "transfer"})
+
+    assert checksum(1).checksums() == checksum(1).checksums() != checksum(0.5).checksums()
 
 
 def test_an_edited_file_is_another_simulation(tmp_path):
@@ -158,6 +196,20 @@ def test_a_short_or_coarse_table_is_refused(tmp_path, k, message):
     file = save(tmp_path / "table", k, dao_ratio(k))
     with pytest.raises(UndulaError, match=message):
         parse_feature({"model": "table", "file": file, "k_units": "h/Mpc"}).check({})
+
+
+def test_a_column_headed_as_a_transfer_function_is_not_taken_for_a_power(tmp_path):
+    file = save(tmp_path / "table", K, 1 / (1 + K / 50), header="k [h/Mpc]  T(k)")
+    with pytest.raises(UndulaError, match="holds: transfer"):
+        parse_feature({"model": "table", "file": file}).check({})
+
+
+def test_a_reference_at_another_redshift_is_refused(tmp_path):
+    k = np.geomspace(1e-3, 100, 60)
+    file, reference = (save(tmp_path / f"{z}", k, spectrum(k) / (1 + z) ** 2) for z in (5, 4.6))
+    table = {"model": "table", "file": file, "reference": reference, "k_units": "h/Mpc"}
+    with pytest.raises(UndulaError, match=r"0\.871 times its reference"):
+        parse_feature(table).check({})
 
 
 def test_k_is_found_by_its_heading_and_a_bad_first_row_is_not_lost(tmp_path):

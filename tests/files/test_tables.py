@@ -62,6 +62,8 @@ def test_quotes_fortran_exponents_and_class_headings(read):
         ("a,b,c\n1,2,3\n4,5\n", "line 3: 2 columns"),
         ("a,b,c\n1,,3\n4,5,6\n", "line 2: '' is not a number"),
         ("a,b,c\nnan,2,3\n4,5,6\n", "line 2: 'nan' is not a number"),
+        ("a;b\n1;2\n#NV;3\n", "line 3: 'NaN' is not a number"),
+        ("a,b\n1,2\n#SPILL!,3\n", "line 3: 'NaN' is not a number"),
         ("a,b\n1,2\n#DIV/0!,3\n", "line 3: 'NaN' is not a number"),
         ("1;2\n1.234,5;3\n", "line 2: '1.234,5' is not a number"),
         ("1 2\n3 4\nTotal 6\n", "line 3: 'Total' is not a number"),

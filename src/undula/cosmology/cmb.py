@@ -48,6 +48,7 @@ class CmbCosmology:
 
 
 BASELINE = CmbCosmology()
+CALIBRATION_ERROR = 0.0025
 
 
 def camb_parameters(cosmology: CmbCosmology = BASELINE, /, **accuracy: float) -> Any:

@@ -2,14 +2,16 @@
 
 import hashlib
 import inspect
+import pickle
 import re
 import runpy
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from numbers import Number
 from pathlib import Path
+from threading import RLock
 from typing import Any, Literal
 
 import numpy as np
@@ -24,7 +26,8 @@ from undula.priors.joint import Independent
 from undula.priors.parameters import Parameter, Prior
 
 _PER_HMPC = {"k_hmpc": 1.0, "k_mpc": BASELINE_H}
-_TRIED_POINTS = 4
+# Likelihoods run on threads, and a user's function may keep a solver's state.
+_ONE_CALL_AT_A_TIME = RLock()
 
 
 class Function(Feature):
@@ -78,9 +81,8 @@ class Function(Feature):
     def values(self, k_hmpc: Array, points: Points) -> Array:
         """The function's own result, with shape (points, k)."""
         k = k_hmpc * _PER_HMPC[self._arguments[0].name]
-        with _double_precision(), np.errstate(all="ignore"):
-            batched = count(points) > 1 and self._takes_batches(k, points)
-            values = self._at_once(k, points) if batched else self._one_by_one(k, points)
+        with _ONE_CALL_AT_A_TIME, _double_precision(), np.errstate(all="ignore"):
+            values = self._quickly(k, points)
         for row, column in np.argwhere(~np.isfinite(values))[:1]:
             where = "".join(f", {p.name} = {points[p.name][row]:g}" for p in self.parameters)
             raise UndulaError(f"{self.name} is not finite at k = {k[column]:.3g}{where}")
@@ -103,16 +105,16 @@ class Function(Feature):
         values = np.asarray(self._function(k.copy(), **columns), float)
         return np.broadcast_to(values, (padded, len(k)))[:size]
 
-    def _takes_batches(self, k: Array, points: Points) -> bool:
+    def _quickly(self, k: Array, points: Points) -> Array:
         """Columns of values are much faster, but an `if` fails on them and a sum mixes them."""
-        if "_batches" not in vars(self):
-            some = select(points, slice(_TRIED_POINTS))
-            alone = self._one_by_one(k, some)
-            try:
-                vars(self)["_batches"] = np.allclose(self._at_once(k, some), alone, rtol=1e-9)
-            except Exception:
-                vars(self)["_batches"] = False
-        return vars(self)["_batches"]
+        rows = [0, count(points) // 2, -1]
+        if count(points) > len(rows) and "_unbatched" not in vars(self):
+            alone = self._one_by_one(k, select(points, rows))
+            with suppress(Exception):
+                if np.allclose((values := self._at_once(k, points))[rows], alone, rtol=1e-9):
+                    return values
+            vars(self)["_unbatched"] = True
+        return self._one_by_one(k, points)
 
     def _given(self, points: Points, rows: Array | int) -> dict[str, Array]:
         return {each.name: points[each.name][rows] for each in self.parameters}
@@ -206,6 +208,10 @@ def _content(function: Any, seen: set[Any]) -> list[Any]:
         elif isinstance(value, Number | str | list | tuple | dict) or hasattr(value, "dtype"):
             with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
                 content += [] if inspect.ismodule(value) else [repr(value)]
+        elif value is not None and not hasattr(value, "__name__"):
+            # An object, such as a spline. The bytes are only hashed, and never loaded.
+            with suppress(Exception):
+                content.append(hashlib.sha256(pickle.dumps(value, protocol=5)).digest())
     return content
 
 

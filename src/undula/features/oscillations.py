@@ -12,7 +12,7 @@ from undula.features.waves import Waves
 from undula.priors.distributions import LogUniform, Uniform
 from undula.priors.parameters import Parameter
 
-_AMPLITUDE = Parameter("A", "A", lower=0, upper=0.999)
+_AMPLITUDE = Parameter("A", "A", lower=0, upper=0.999, plain_end="lower")
 _PHASE = Parameter("phase", r"\varphi", unit="rad")
 
 

@@ -22,6 +22,7 @@ NEEDED_HMPC = (0.5, 40.0)
 _WIDEST_GAP_LN_K = 0.3
 _LARGEST_MISS = 0.05  # in the ratio, integrated over ln k
 _LARGE_SCALES_HMPC = 0.03
+_LARGEST_OFFSET = 0.05  # the growth from z = 5 to 4.8 is 7%
 _STATED_UNITS = {"h/Mpc": r"h\s*/\s*Mpc|k\s*/\s*h\b|k_hmpc", "1/Mpc": r"\b1\s*/\s*Mpc|k_mpc"}
 
 
@@ -137,6 +138,12 @@ class Table(LateFeature):
         others = [i + 1 for i in range(width) if i != of_k]
         if not others or (column := self.column or others[0]) not in others:
             raise UndulaError(f"{table.path} has no column {self.column or 2} beside that of k")
+        heading = table.headings[column - 1] if table.headings else ""
+        if not self.holds and plain_name(heading) in ("t", "tk", "transfer", "transferfunction"):
+            raise UndulaError(
+                f"{table.path} has the column {heading!r}: say whether it is to be squared, with "
+                "`holds: transfer`, or not, with `holds: power`"
+            )
         k, values = table.column(of_k), table.column(column - 1)
         k, values = np.sort(k), values[np.argsort(k)]
         if len(k) < 4 or k[0] <= 0 or np.any(np.diff(k) == 0):
@@ -168,6 +175,11 @@ class Table(LateFeature):
                 else "if it is a spectrum, give ΛCDM's as `reference`"
             )
             raise UndulaError(f"{self.file} is not close to ΛCDM on its largest scales: {advice}")
+        if self.reference and k[0] <= _LARGE_SCALES_HMPC and abs(ratio[0] - 1) > _LARGEST_OFFSET:
+            raise UndulaError(
+                f"{self.file} is {ratio[0]:.3g} times its reference at {k[0]:.2g} h/Mpc: take both "
+                "at the same redshift and amplitude, or if that offset is real, give their ratio"
+            )
 
 
 def _column_of_k(table: NumberTable) -> int:

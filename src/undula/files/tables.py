@@ -17,7 +17,7 @@ _COMMENT = re.compile(r"\s*[#%!]+\s*")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eEdD][+-]?\d+)?", re.ASCII)
 _DECIMAL = re.compile(r"\d[.,]\d")
 _FAILED_NUMBER = re.compile(r"[+-]?(nan|inf|infinity|n/?a)", re.IGNORECASE)
-_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+_SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]\b|[A-Z][A-Z/0]+[!?])")
 # Between headings that hold spaces: "k [s/km]  P [km/s]", and CLASS's "1:k (h/Mpc)  2:P".
 _BETWEEN_HEADINGS = re.compile(r"\s+(?![\s(\[])")
 

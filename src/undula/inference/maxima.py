@@ -29,8 +29,7 @@ def maximize(
         log_prior, log_likelihood = target.log_densities(from_matrix(columns.T, target.names))
         return -(log_likelihood + log_prior if posterior else log_likelihood)
 
-    if not target.names:
-        raise UndulaError("every parameter is fixed, so there is nothing to fit: use `evaluate`")
+    target.require_free()
     count = len(candidates[target.names[0]])
     pool = to_matrix(select(candidates, rng.permutation(count)[:_MOST_CANDIDATES]), target.names)
     pool = np.unique(pool, axis=0)

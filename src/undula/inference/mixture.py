@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from undula.arrays import Array
 
@@ -32,9 +33,7 @@ class Mixture:
         shared = 2 * draws.shape[1] / weights.sum()
         for _ in range(_ITERATIONS):
             mixture = cls._from_memberships(draws, (memberships + shared) * weights)
-            log_terms = mixture._log_terms(draws)
-            memberships = np.exp(log_terms - log_terms.max(axis=0))
-            memberships /= memberships.sum(axis=0)
+            memberships = softmax(mixture._log_terms(draws), axis=0)
         return mixture
 
     def sample(self, random: np.random.RandomState, size: int) -> Array:

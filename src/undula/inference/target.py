@@ -22,6 +22,12 @@ class Target:
     def names(self) -> list[str]:
         return list(self.prior.bounds)
 
+    def require_free(self) -> None:
+        if not self.names:
+            raise UndulaError(
+                "every parameter is fixed, so there is nothing to fit: use `evaluate`"
+            )
+
     def log_densities(self, points: Points) -> tuple[Array, Array]:
         """ln prior and ln L. Both are minus infinity where the prior is zero."""
         log_prior = self.prior.log_density(points)

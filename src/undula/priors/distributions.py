@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from math import inf, isfinite, log, pi
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtr
@@ -12,14 +12,10 @@ from undula.arrays import Array
 from undula.errors import UndulaError
 
 
-@dataclass(frozen=True)
-class _OnInterval(ABC):
+class _Density(ABC):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
     lower: float
     upper: float
-
-    def __post_init__(self) -> None:
-        if not self.lower < self.upper:
-            raise UndulaError(f"a prior from {self.lower:g} to {self.upper:g} is empty")
 
     def truncated(self, lower: float, upper: float) -> Self:
         """The same shape on the part of its support within these ends, normalised again."""
@@ -38,6 +34,16 @@ class _OnInterval(ABC):
 
     def _covers(self, x: Array) -> Array:
         return (x >= self.lower) & (x <= self.upper)
+
+
+@dataclass(frozen=True)
+class _OnInterval(_Density):
+    lower: float
+    upper: float
+
+    def __post_init__(self) -> None:
+        if not self.lower < self.upper:
+            raise UndulaError(f"a prior from {self.lower:g} to {self.upper:g} is empty")
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,7 @@ class Fixed:
 
 
 @dataclass(frozen=True)
-class Normal:
+class Normal(_Density):
     """A Gaussian, cut to the interval from `lower` to `upper`."""
 
     mean: float
@@ -136,13 +142,6 @@ class Normal:
                 f"from {self.lower:g} to {self.upper:g}"
             )
 
-    def truncated(self, lower: float, upper: float) -> Self:
-        """The same shape on the part of its support within these ends, normalised again."""
-        return replace(self, lower=max(lower, self.lower), upper=min(upper, self.upper))
-
-    def sample(self, rng: np.random.Generator, size: int) -> Array:
-        return self.quantile(rng.random(size))
-
     def quantile(self, share: Array) -> Array:
         from scipy.stats import truncnorm
 
@@ -154,8 +153,7 @@ class Normal:
 
     def log_density(self, x: Array) -> Array:
         peak = -log(self.std * self._mass) - log(2 * pi) / 2
-        inside = (x >= self.lower) & (x <= self.upper)
-        return np.where(inside, peak - ((x - self.mean) / self.std) ** 2 / 2, -inf)
+        return np.where(self._covers(x), peak - ((x - self.mean) / self.std) ** 2 / 2, -inf)
 
     @property
     def _ends(self) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from undula.features.sound_speed import SoundSpeed
 from undula.files.atomic import to_json
 from undula.files.output import versions
+from undula.inference.chains import quietly
 from undula.report import cmb, significance, sound_speed
 from undula.report.credits import credits_section
 from undula.report.page import render
@@ -84,6 +85,7 @@ def _modes(count: int, fit: Findings) -> list[str | Table]:
     return [f"With {nodes(count)}:", sound_speed.modes_table(fit, most)]
 
 
+@quietly()
 def _slow_roll(fits: Sequence[Findings]) -> Plot:
     figure = Figure(figsize=(7, 3.4), layout="constrained")
     shown = {"no dips": (fits[0], COLORS[0]), nodes(len(fits) - 1): (fits[-1], COLORS[1])}

@@ -15,10 +15,7 @@ _FILLS = ("#B3D5E8", "#4D9CC9")
 
 
 def triangle(findings: Findings, names: Sequence[str]) -> Figure:
-    """68% and 95% regions of each pair, under each parameter's own density.
-
-    The axes are labelled "row/column" by name, so that a caller can draw more on them.
-    """
+    """68% and 95% regions of each pair, under each parameter's own density."""
     size = min(1.5 + 1.4 * len(names), 9)
     figure = Figure(figsize=(size, size))
     margin = 0.85 / size
@@ -35,7 +32,7 @@ def triangle(findings: Findings, names: Sequence[str]) -> Figure:
     ranges = {name: _shown_range(findings, name) for name in names}
     for row, y in enumerate(names):
         for column, x in enumerate(names[: row + 1]):
-            axes = figure.add_subplot(grid[row, column], label=f"{y}/{x}", xlim=ranges[x])
+            axes = figure.add_subplot(grid[row, column], xlim=ranges[x])
             if x == y:
                 _density(axes, findings, x)
             else:

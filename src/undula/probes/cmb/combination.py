@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import block_diag, svd
 
 from undula.arrays import Array
-from undula.cosmology.cmb import BASELINE, calibrated
+from undula.cosmology.cmb import BASELINE, CALIBRATION_ERROR, calibrated
 from undula.cosmology.cmb_response import response
 from undula.cosmology.cmb_templates import background_slopes
 from undula.probes.cmb.bands import Bands
@@ -24,7 +24,7 @@ _BACKGROUND_WIDTHS = {
     "theta_mc": 0.003,
     "log_A_s": 0.06,
     "tau_reio": 0.0074,
-    "A_planck": 0.0025,
+    "A_planck": CALIBRATION_ERROR,
 }
 
 

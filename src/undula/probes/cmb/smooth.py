@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import factorial
 
 from undula.arrays import Array, Points
-from undula.cosmology.cmb import BASELINE, PIVOT_MPC, calibrated
+from undula.cosmology.cmb import BASELINE, CALIBRATION_ERROR, PIVOT_MPC, calibrated
 from undula.cosmology.cmb_response import Response
 from undula.cosmology.cmb_templates import TENSOR_POWERS, Background, tensor_templates
 from undula.features.base import PrimordialFeature
@@ -100,5 +100,5 @@ def _powers(x: Array, powers: Array) -> Array:
 
 def _distribution(parameter: Parameter) -> Distribution:
     if parameter.name == "A_planck":
-        return Normal(1.0, 0.0025, parameter.lower, parameter.upper)
+        return Normal(1.0, CALIBRATION_ERROR, parameter.lower, parameter.upper)
     return Uniform(parameter.lower, parameter.upper)

@@ -1,6 +1,6 @@
 """Measurements of the 1D flux power."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -92,9 +92,6 @@ class Measurement(Sequence[RedshiftBin]):
 
     def __getitem__(self, i: int) -> RedshiftBin:  # type: ignore[override]
         return self._parts[i]
-
-    def __iter__(self) -> Iterator[RedshiftBin]:
-        return iter(self._parts)
 
     @cached_property
     def _parts(self) -> list[RedshiftBin]:

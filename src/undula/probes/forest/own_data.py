@@ -17,11 +17,11 @@ _HEADINGS = {
     "k_skm": ("k", "kskm", "wavenumber"),
     "p1d_kms": ("p", "pk", "pf", "p1d", "p1dkms", "power", "fluxpower"),
     "error_kms": ("e", "err", "error", "errorkms", "sigma", "sigmap", "σ", "uncertainty"),
-    "mean_z": ("meanz",),
-    "k_lower_skm": ("klower", "klowerskm", "kmin"),
-    "k_upper_skm": ("kupper", "kupperskm", "kmax"),
+    "mean_z": ("meanz", "zmean"),
+    "k_lower_skm": ("klower", "klowerskm", "kmin", "klo", "klow"),
+    "k_upper_skm": ("kupper", "kupperskm", "kmax", "khi", "khigh"),
 }
-_OTHER_UNITS = re.compile(r"mpc|å|angstrom|%", re.IGNORECASE)
+_OTHER_UNITS = re.compile(r"mpc|å|angstrom|%|π|pi\b|\brel|frac|dimensionless", re.IGNORECASE)
 
 
 def read_measurement(file: Path, covariance: Path | None, names: list[str] | None) -> Measurement:
@@ -33,6 +33,11 @@ def read_measurement(file: Path, covariance: Path | None, names: list[str] | Non
             raise UndulaError(
                 f"{file}: {name} must be positive, and is {values.min():g} in one row"
             )
+    if len(np.unique(np.column_stack([*columns.values()]), axis=0)) < len(columns["z"]):
+        raise UndulaError(f"{file} has the same row twice")
+    for z in np.unique(columns["z"]) if "mean_z" in columns else ():
+        if np.ptp(columns["mean_z"][columns["z"] == z]):
+            raise UndulaError(f"{file}: the rows of z = {z:g} must have one mean_z")
     if covariance:
         matrix = _covariance(covariance, len(columns["z"]), errors)
     elif errors is not None:
@@ -60,6 +65,9 @@ def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
         raise UndulaError(f"`columns` names {len(names)}, and {table.path} has {table.width}")
     own = {plain_name(word): name for name, words in _HEADINGS.items() for word in (name, *words)}
     found = [own.get(plain_name(word)) for word in names or table.headings]
+    for word in (x for x, name in zip(names or (), found, strict=False) if not name):
+        if word != "skip":
+            raise UndulaError(f"`columns` has {word!r}: take {', '.join(_HEADINGS)}, or skip")
     for name in _HEADINGS:
         if found.count(name) > 1 or (name in ("z", "k_skm", "p1d_kms") and name not in found):
             raise UndulaError(
@@ -86,6 +94,6 @@ def _covariance(path: Path, size: int, errors: Array | None) -> Array:
     if errors is not None and not np.allclose(np.sqrt(np.diag(matrix)), errors, rtol=0.05, atol=0):
         raise UndulaError(
             f"the diagonal of {path} is not the table's errors squared. If it is right all the "
-            "same, leave the errors out of `columns`"
+            "same, name the errors `skip` in `columns`"
         )
     return (matrix + matrix.T) / 2
