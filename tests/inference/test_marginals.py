@@ -24,16 +24,16 @@ def test_limits_of_known_shapes(weights, limits):
 
 
 @pytest.mark.parametrize(
-    ("mean", "plain_end", "limits"),
+    ("mean", "open_end", "limits"),
     [
-        (0.28, "lower", (None, 0.445)),
-        (0.72, "upper", (0.555, None)),
-        (0.28, "upper", (0.088, 0.476)),
-        (0.4, "lower", (0.204, 0.596)),
+        (0.4, "lower", (None, 0.564)),
+        (0.6, "upper", (0.436, None)),
+        (0.4, None, (0.204, 0.596)),
+        (1, "lower", (None, None)),
     ],
 )
-def test_only_a_detection_closes_the_end_without_a_feature(mean, plain_end, limits):
-    marginal = describe(GRID, stats.norm.pdf(GRID, mean, 0.1), (0, 1), plain_end=plain_end)
+def test_an_open_end_has_no_limit(mean, open_end, limits):
+    marginal = describe(GRID, stats.norm.pdf(GRID, mean, 0.1), (0, 1), open_end=open_end)
     assert (marginal["lower95"], marginal["upper95"]) == pytest.approx(limits, abs=1e-3)
 
 

@@ -23,7 +23,7 @@ def describe(
     weights: Array,
     support: tuple[float, float] = (-inf, inf),
     flattened: Callable[[Array], Array] = np.asarray,
-    plain_end: End | None = None,
+    open_end: End | None = None,
 ) -> dict[str, Any]:
     """Mean, standard deviation, median and 95% limits.
 
@@ -31,8 +31,7 @@ def describe(
     side is None and the other holds the whole 5%. A flat posterior has no limit on either side.
     Both are judged where the prior is flat, which is in `flattened` values.
 
-    The `plain_end`, where there is no feature, is left open unless it is over 3σ away: an interval
-    that excludes it would read as a detection, in one featureless data set of twenty.
+    An `open_end` has no limit, whatever the posterior's shape.
     """
     mean = np.average(values, weights=weights)
 
@@ -40,7 +39,8 @@ def describe(
         return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
     ends = flattened(np.array(support))
-    open_below, open_above = _open_ends(flattened(values), weights, ends, plain_end)
+    open_below, open_above = _open_ends(flattened(values), weights, ends)
+    open_below, open_above = open_below or open_end == "lower", open_above or open_end == "upper"
     tail = 0.05 if open_below or open_above else 0.025
     return {
         "mean": float(mean),
@@ -67,9 +67,7 @@ def upper_limits_by(values: Array, by: Array, weights: Array, edges: Array) -> A
     return np.reshape(rows, (-1, 3))
 
 
-def _open_ends(
-    values: Array, weights: Array, support: Array, plain_end: End | None
-) -> tuple[bool, bool]:
+def _open_ends(values: Array, weights: Array, support: Array) -> tuple[bool, bool]:
     span = np.quantile(values, [0.001, 0.999], weights=weights, method="inverted_cdf")
     reaches = np.abs(span - support) < np.ptp(span) / _BINS
     if not reaches.any():
@@ -78,6 +76,4 @@ def _open_ends(
     below, above = reaches * density[[0, -1]] / density.max()
     open_below = bool(below > max(_OPEN_END, _TILT * above))
     open_above = bool(above > max(_OPEN_END, _TILT * below))
-    if open_below or open_above:
-        return open_below, open_above
-    return plain_end == "lower" and bool(reaches[0]), plain_end == "upper" and bool(reaches[1])
+    return open_below, open_above

@@ -47,20 +47,26 @@ def prior(shape: Distribution | None, ends: tuple[float, float], spread: float) 
     return " to ".join(number(end, spread) for end in ends) + kinds.get(type(shape), "")
 
 
-def conclusion(summary: Mapping[str, Any], free_parameters: int) -> str:
-    """In words: by Jeffreys' scale if there is a Bayes factor, and otherwise by Wilks' theorem."""
+def is_notable(summary: Mapping[str, Any], free_parameters: int) -> bool:
+    """By Jeffreys' scale if there is a Bayes factor, and otherwise by Wilks' theorem."""
+    if (log_odds := summary["log_bayes_factor"]) is not None:
+        return log_odds > _MODERATE_LOG_ODDS
+    return chdtrc(free_parameters, max(-_delta_chi2(summary), 0)) < _THREE_SIGMA
+
+
+def _delta_chi2(summary: Mapping[str, Any]) -> float:
     delta = summary["delta_chi2_with_priors"]
-    delta = summary["modes"][0]["delta_chi2"] if delta is None else delta
+    return summary["modes"][0]["delta_chi2"] if delta is None else delta
+
+
+def conclusion(summary: Mapping[str, Any], free_parameters: int) -> str:
     if not free_parameters:
+        delta = _delta_chi2(summary)
         if abs(delta) < _DECISIVE_CHI2:
             return f"The data do not tell this model from ΛCDM: Δχ² = {delta:+z.1f}."
         way = "worse" if delta > 0 else "better"
         return f"This model fits {way} than ΛCDM, by {abs(delta):.1f} in χ²."
-    if (log_odds := summary["log_bayes_factor"]) is None:
-        notable = chdtrc(free_parameters, max(-delta, 0)) < _THREE_SIGMA
-    else:
-        notable = log_odds > _MODERATE_LOG_ODDS
-    if notable:
+    if is_notable(summary, free_parameters):
         return (
             "The feature fits notably better than ΛCDM. Before calling that a detection, allow for "
             "the search over its prior, and for any error in the data or the model."

@@ -81,6 +81,7 @@ def analyse(analysis: Analysis, model: Model | None = None) -> Findings:
 
 
 def sample(analysis: Analysis, model: Model, rng: np.random.Generator) -> Samples:
+    model.target().require_free()
     refuse_unpredictable(model, rng)
     with own_threads_only():
         return analysis.sampler.sample(model.target(), rng)
@@ -100,9 +101,10 @@ def conclude(
     evidence = summaries.evidence(model, analysis.sampler, samples, rng)
     derived = model.feature.derived(model.completed(samples.points))
     samples = replace(samples, points=samples.points | derived)
-    summary = {**summaries.posterior(model, analysis.sampler, samples), **fits, **evidence}
-    free = [each for each in model.feature.parameters if each.name not in model.fixed]
-    summary["conclusion"] = wording.conclusion(summary, len(free))
+    free = sum(each.name not in model.fixed for each in model.feature.parameters)
+    notable = wording.is_notable(fits | evidence, free)
+    summary = summaries.posterior(model, analysis.sampler, samples, notable) | fits | evidence
+    summary["conclusion"] = wording.conclusion(summary, free)
     return Findings(model, samples, summary)
 
 

@@ -19,8 +19,12 @@ FORMAT_VERSION = 1
 _NOTABLE_DELTA_CHI2 = -3
 
 
-def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any]:
-    """The marginal limits, and the evidence that the sampler converged."""
+def posterior(model: Model, sampler: Sampler, samples: Samples, notable: bool) -> dict[str, Any]:
+    """The marginal limits, and the evidence that the sampler converged.
+
+    Unless the feature is `notable`, no interval excludes ΛCDM: that would read as a detection, in
+    one featureless data set of twenty.
+    """
     bounds = model.prior().bounds
     supports = model.feature.derived_bounds() | bounds
     known = {parameter.name: parameter for parameter in model.parameters}
@@ -29,12 +33,11 @@ def posterior(model: Model, sampler: Sampler, samples: Samples) -> dict[str, Any
     for name, values in samples.points.items():
         own, support = known.get(name, Parameter(name, name)), supports.get(name, (-np.inf, np.inf))
         marginal = partial(describe, values, samples.weights, support, flat.get(name, np.asarray))
-        quoted = marginal(own.plain_end)
+        quoted = marginal(None if notable else own.plain_end)
         if own.plain_end and (central := marginal()) != quoted:
             caveats.append(
-                f"The posterior of {name} peaks away from ΛCDM, with equal tails beyond "
-                f"{wording.interval(central)}. ΛCDM is within about 3σ, so that is no detection, "
-                "and only a limit is quoted."
+                f"The posterior of {name} peaks away from ΛCDM, and by its shape alone would give "
+                f"{wording.interval(central)}. That is no detection, so ΛCDM's side is left open."
             )
         parameters[name] = quoted | {"unit": own.unit, "derived": name not in bounds}
     return {
