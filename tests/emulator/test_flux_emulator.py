@@ -51,6 +51,11 @@ def test_without_a_dao_its_shape_has_exactly_no_effect(emulator, points, k_peak,
     )
 
 
+def test_another_model_is_refused(emulator, points):
+    with pytest.raises(UndulaError, match="knows only"):
+        emulator.predict(5.0, points, emulator.feature.model_copy(update={"free_damping": True}))
+
+
 def test_with_a_dao_its_shape_matters(emulator, points):
     strong = points | {"f": np.ones_like(points["f"]), "k_peak": np.full_like(points["f"], 20)}
     cut, full = (emulator.predict(5.0, strong | {"A": a * strong["f"]})[0] for a in (0, 1))

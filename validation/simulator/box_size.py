@@ -46,7 +46,7 @@ for box, colour in zip((10, 5), COLORS, strict=False):
     ratio, error = np.transpose([correction(box, [i]) for i in range(len(K_SKM))], (1, 2, 0))
     for axes, y, dy in zip(panels, ratio, error, strict=True):
         axes.errorbar(K_SKM, y, dy, color=colour, label=f"20 over {box} Mpc/h")
-for axes, (z, published) in zip(panels, BOX_CORRECTION.items(), strict=True):
+for axes, (z, published) in zip(panels, reversed(BOX_CORRECTION.items()), strict=True):
     axes.axhline(published, color="black", linestyle="--", label="Yuan et al., 20 over 10")
     wavenumber_axis(axes)
     axes.set(title=f"z = {z}")

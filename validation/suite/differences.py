@@ -13,6 +13,7 @@ import numpy as np
 from undula.emulator.domain import Domain
 from undula.emulator.training_set import MAIN_REDSHIFTS
 from undula.priors.distributions import LogUniform, Uniform
+from undula.priors.parameters import complete
 from undula.workflows import run as analyses
 from undula.workflows.analysis import Analysis
 from undula.workflows.campaign.ledger import Ledger
@@ -53,6 +54,13 @@ def at_large_scales(model):
     return replace(model, priors={**model.priors, "k_peak": LogUniform(0.2, 2)})
 
 
+def with_lcdm_as_data():
+    """The baseline's own flux power, without noise."""
+    truth = complete(MODEL.parameters, {"f": 0, "k_peak": 1, "A": 0})
+    data = replace(DATA, p1d_kms=PROBE.flux_power(truth)[0][0])
+    return replace(MODEL, probes=[replace(PROBE, data=data)])
+
+
 def lower_hull(by):
     """The emulator extrapolates, to `by` times the simulations' u₀."""
     states = [
@@ -83,6 +91,7 @@ coarse = [
     if run.feature and run.feature["model"] == "dao" and run.feature["f"] < 0.3
 ]
 ALL_THEIRS = with_their_u0(with_their_errors(shifted(stock_excess(0.5))))
+MORE_POWER = with_their_u0(with_their_errors(shifted([x + np.log(1.1) for x in stock_excess(0.5)])))
 EXPERIMENTS = {
     "as packaged": MODEL,
     "our own box correction": shifted(corrections.residuals()["box"][0][levels]),
@@ -95,8 +104,14 @@ EXPERIMENTS = {
     "that, with their errors and u0": ALL_THEIRS,
     "k_peak < 2": at_large_scales(MODEL),
     "k_peak < 2, with all three": at_large_scales(ALL_THEIRS),
+    "ΛCDM as data": with_lcdm_as_data(),
+    "k_peak < 2, ΛCDM as data": at_large_scales(with_lcdm_as_data()),
+    "10% more power": shifted([np.log(1.1)] * 3),
+    "k_peak < 2, 10% more power": at_large_scales(shifted([np.log(1.1)] * 3)),
+    "all three, 10% more power": MORE_POWER,
+    "k_peak < 2, all three, 10% more power": at_large_scales(MORE_POWER),
 }
-print("| experiment | f: median, < | k_peak > | A < | median T₀(4.6) | median u₀(5.0) |")
+print("| experiment | f: median, < | k_peak > | A < | median T₀(4.6) | median u₀(5.0) | mean τ₀ |")
 for name in sys.argv[2:] or EXPERIMENTS:
     model = EXPERIMENTS[name]
     rng = np.random.default_rng(0)
@@ -104,4 +119,5 @@ for name in sys.argv[2:] or EXPERIMENTS:
     f, f_95 = np.quantile(draws["f"], [0.5, 0.95])
     limits = f"{np.quantile(draws['k_peak'], 0.05):.0f} | {np.quantile(draws['A'], 0.95):.2f}"
     gas = f"{np.median(draws['T0_z4.6']):.0f} | {np.median(draws['u0_z5.0']):.1f}"
-    print(f"| {name} | {f:.2f}, {f_95:.3f} | {limits} | {gas} |", flush=True)
+    tau = np.mean([draws[f"tau0_z{z}"] for z in MAIN_REDSHIFTS])
+    print(f"| {name} | {f:.2f}, {f_95:.3f} | {limits} | {gas} | {tau:.3f} |", flush=True)

@@ -35,13 +35,21 @@ class Cosmology(Options):
         return _OMEGA_PHOTONS * (1 + _NEUTRINO_OVER_PHOTONS * self.n_eff) / self.h**2
 
     @property
+    def Omega_b(self) -> float:
+        return self.Omega_m * self.baryon_fraction
+
+    @property
+    def Omega_lambda(self) -> float:
+        return 1 - self.Omega_m - self.Omega_r
+
+    @property
     def baryon_fraction(self) -> float:
         return self.omega_b / (self.omega_b + self.omega_c)
 
     def expansion(self, a: Array | float) -> Array:
         """H/H₀ at scale factor `a`."""
-        vacuum = 1 - self.Omega_m - self.Omega_r
-        return np.sqrt(self.Omega_m / np.power(a, 3) + self.Omega_r / np.power(a, 4) + vacuum)
+        matter, radiation = self.Omega_m / np.power(a, 3), self.Omega_r / np.power(a, 4)
+        return np.sqrt(matter + radiation + self.Omega_lambda)
 
     def kms_per_hmpc(self, z: float) -> float:
         """The Hubble flow across one comoving Mpc/h, in km/s."""

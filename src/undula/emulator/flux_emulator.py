@@ -79,6 +79,8 @@ class FluxEmulator:
         `points` holds the feature's parameters, n_s, A_s, xi, T0, gamma_gas, u0 and tau_eff.
         An any-shape emulator takes the `feature` too, and without one gives ΛCDM.
         """
+        if feature and self.feature not in (None, feature):
+            raise UndulaError(f"this emulator knows only {self.feature!r}, and not {feature!r}")
         i = self.index(z)
         self.domains[i].check(points, f"at z = {z}")
         points = {**points, **self.feature_inputs(feature, points)}

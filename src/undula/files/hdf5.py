@@ -6,16 +6,23 @@ from pathlib import Path
 
 import h5py
 
-from undula.errors import UndulaError
+from undula.errors import MachineError, UndulaError
 from undula.files import atomic
 
 
 @contextmanager
 def writing(path: Path, kind: str, format_version: int) -> Iterator[h5py.File]:
     # The newer layout has checksums on its metadata; `fletcher32` adds them to a data set.
-    with atomic.replacing(path) as temporary, h5py.File(temporary, "w", libver="v110") as file:
-        file.attrs.update(kind=kind, format_version=format_version)
-        yield file
+    # With a cache of chunks, a full disk crashes HDF5 as the file closes.
+    try:
+        with (
+            atomic.replacing(path) as temporary,
+            h5py.File(temporary, "w", libver="v110", rdcc_nbytes=0) as file,
+        ):
+            file.attrs.update(kind=kind, format_version=format_version)
+            yield file
+    except RuntimeError as error:
+        raise MachineError(f"cannot write {path}: is the disk full?") from error
 
 
 @contextmanager

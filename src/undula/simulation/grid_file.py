@@ -70,6 +70,6 @@ def _parameters(snapshot: Snapshot) -> dict[str, object]:
         "cosmological_simulation": 1,
         "current_redshift": snapshot.z,
         "omega_matter": cosmology.Omega_m,
-        "omega_lambda": 1 - cosmology.Omega_m - cosmology.Omega_r,
+        "omega_lambda": cosmology.Omega_lambda,
         "hubble_constant": cosmology.h,
     }

@@ -1,5 +1,6 @@
 """Sightlines through a grid of gas."""
 
+import sys
 from math import isqrt
 
 import numpy as np
@@ -17,15 +18,15 @@ def box_kms(snapshot: Snapshot) -> float:
     return snapshot.settings.box_kms(snapshot.z)
 
 
-def lattice_side(sightlines: int) -> int:
-    """Of the smallest square that holds so many."""
-    return isqrt(sightlines - 1) + 1
+def lattice_side(sightlines: int, cells: int = sys.maxsize) -> int:
+    """Of the smallest square that holds so many, with at most one for each row of cells."""
+    return min(isqrt(sightlines - 1) + 1, cells)
 
 
 def optical_depths(snapshot: Snapshot) -> Array:
     """The settings' sightlines, rounded up to a square lattice, and at most one a row of cells."""
     cells = snapshot.settings.cells
-    side = min(lattice_side(snapshot.settings.sightlines), cells)
+    side = lattice_side(snapshot.settings.sightlines, cells)
     rows = np.arange(side) * cells // side
     depth = np.empty((side, side, pixel_count(box_kms(snapshot))), np.float32)
 

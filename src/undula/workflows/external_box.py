@@ -66,7 +66,7 @@ def external_bytes(settings: Settings, cells: int) -> float:
         particles=cells**3,
         chunk=Reading().chunk,
         box_kms=settings.box_kms(settings.redshifts[0]),
-        side=min(lattice_side(settings.sightlines), cells),
+        side=lattice_side(settings.sightlines, cells),
     )
     code = ADAPTERS[settings.code.name].bytes_per_machine(cells, settings.code.machines)
     return max(initial_particles.BYTES_PER_CELL * cells**3, code, spectra)
@@ -79,7 +79,7 @@ def _measure(
         snapshot,
         z=z,
         box_kms=settings.box_kms(z),
-        side=min(lattice_side(settings.sightlines), settings.cells),
+        side=lattice_side(settings.sightlines, settings.cells),
         axis=settings.axis,
     )
     if measured["T0"] is None:

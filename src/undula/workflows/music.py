@@ -20,7 +20,5 @@ def music_inputs(config: Configuration, out: str | Path, *, set: Overrides = ())
         products=[music.TABLE, music.CONFIGURATION],
         inputs=job.checksums(),
     ) as folder:
-        # The user may have edited the configuration since.
-        if not (folder / music.CONFIGURATION).exists():
-            music.write_music_inputs(folder, job)
+        music.write_music_inputs(folder, job)
         return folder / music.CONFIGURATION

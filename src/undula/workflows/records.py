@@ -43,10 +43,11 @@ class Records:
         path = self._failure_path(settings)
         return self.read(path)["cause"] if path.exists() and not self.has(settings) else None
 
-    def fail(self, settings: Settings, cause: str) -> None:
+    def fail(self, settings: Settings, cause: str, *, resumable: bool = False) -> None:
         content = {"format_version": RESULT_FORMAT, "settings": settings.model_dump(mode="json")}
         atomic.write_json(self._failure_path(settings), content | {"cause": cause})
-        self._checkpoint(settings).unlink(missing_ok=True)
+        if not resumable:
+            self._checkpoint(settings).unlink(missing_ok=True)
 
     def forget_failures(self) -> None:
         for path in self.folder.glob("*.failed.json"):

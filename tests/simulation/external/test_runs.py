@@ -86,6 +86,14 @@ def test_a_failure_is_one_line_with_its_cause(configure, tmp_path, capsys, name,
     assert not (tmp_path / "out" / "result.json").exists()
 
 
+def test_a_wrong_build_does_not_cost_what_an_earlier_one_wrote(configure, tmp_path):
+    for fault, message in (("killed", "signal 9"), ("COOLING", "earlier output is kept")):
+        with pytest.raises(undula.UndulaError, match=message):
+            undula.simulate(configure("gizmo", fault), tmp_path / "out")
+    assert any(tmp_path.glob("out/checkpoint.run/output*.rejected/restartfiles/*"))
+    assert len(undula.simulate(configure("gizmo"), tmp_path / "out")["snapshots"]) == 3
+
+
 def test_a_killed_run_resumes_from_its_restart_files_with_another_executable(configure, tmp_path):
     with pytest.raises(undula.UndulaError, match="killed by signal 9"):
         undula.simulate(configure("gizmo", "killed", save_snapshots=True), tmp_path / "out")

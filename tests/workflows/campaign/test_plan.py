@@ -19,6 +19,11 @@ def test_the_first_points_are_a_latin_hypercube():
     assert sum(point["f"] == 0 for point in points) == 12
 
 
+def test_a_range_of_xi_is_its_prior():
+    analysis = Campaign.read(PAPER, {"ranges.xi": [0.55, 0.7]}).analysis()
+    assert list(analysis.priors["xi"].uniform) == [0.55, 0.7]
+
+
 def test_fidelities_keep_their_shares_over_the_rounds():
     cheaper = [{"cells": 64, "share": 0.3}, {"cells": 32, "share": 0.5}]
     plan = Campaign.read(PAPER, {"cheaper": cheaper})

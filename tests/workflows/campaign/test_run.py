@@ -16,6 +16,7 @@ from undula.files.output import output_folder
 from undula.inference.target import Samples
 from undula.workflows.campaign.choice import predicted_states
 from undula.workflows.campaign.ledger import Ledger
+from undula.workflows.campaign.options import Campaign
 
 QUICK = {"feature": "alpha-beta-gamma", "emulator.joint_epochs": 10, "emulator.tuning_epochs": 1}
 
@@ -120,6 +121,14 @@ def test_no_result_comes_without_the_runs_that_measure_its_error(run, simulator,
     with pytest.raises(UndulaError, match=r"the gas is not finite.*--retry"):
         run()
     assert not (tmp_path / "summary.json").exists()
+
+
+def test_no_result_comes_without_the_runs_that_teach_the_correction(run, simulator, tmp_path):
+    plan = Campaign.read("tiny-campaign", QUICK | (doubled := {"doubled_every": 6}))
+    last = plan.doubled(plan.doubled_runs(plan.first_points())[-1])
+    simulator.refuses = lambda settings: settings == last
+    with pytest.raises(UndulaError, match=f"without simulation {last.key}"):
+        run(**doubled)
 
 
 def test_a_full_disk_stops_it_and_fails_no_run(run, simulator, tmp_path):

@@ -14,7 +14,7 @@ from undula.simulation.thermal.history import ThermalHistory
 # too long for it, or be split at a space.
 PARAMETERS, LOG, INITIAL, OUTPUT = "parameters.txt", "log.txt", "initial", "output"
 
-START_TEMPERATURE_K, LOWEST_TEMPERATURE_K = 170, 5
+LOWEST_TEMPERATURE_K = 5
 SOFTENING = 1 / 30  # of the particles' spacing
 NO_TIME_LIMIT = 1e9
 # In ln a. The codes look up the UV rates once a step, and reionization takes only 0.12.

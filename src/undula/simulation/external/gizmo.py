@@ -18,7 +18,7 @@ from undula.simulation.external.initial_particles import (
     InitialParticles,
 )
 from undula.simulation.external.launch import log_lines
-from undula.simulation.thermal.history import START_ENERGY
+from undula.simulation.thermal.history import START_ENERGY, START_TEMPERATURE_K
 
 _OUTPUT_TIMES = "output_times.txt"
 _NEEDED_OPTIONS = ("BOX_PERIODIC", "COOLING", "GALSF")
@@ -90,11 +90,11 @@ class Gizmo(Adapter):
             "ComovingIntegrationOn": 1,
             "BoxSize": 1e3 * settings.box_hmpc,
             "Omega_Matter": cosmology.Omega_m,
-            "Omega_Baryon": cosmology.Omega_m * cosmology.baryon_fraction,
+            "Omega_Baryon": cosmology.Omega_b,
             "Omega_Radiation": cosmology.Omega_r,
-            "Omega_Lambda": 1 - cosmology.Omega_m - cosmology.Omega_r,
+            "Omega_Lambda": cosmology.Omega_lambda,
             "HubbleParam": cosmology.h,
-            "InitGasTemp": adapter.START_TEMPERATURE_K,
+            "InitGasTemp": START_TEMPERATURE_K,
             "MinGasTemp": adapter.LOWEST_TEMPERATURE_K,
             "DesNumNgb": 32,
         }

@@ -16,6 +16,7 @@ from undula.simulation.external.initial_particles import (
     InitialParticles,
 )
 from undula.simulation.external.launch import log_lines
+from undula.simulation.thermal.history import START_TEMPERATURE_K
 
 _SWITCHED_OFF = (
     *("SelfShieldingOn", "DensityIndependentSphOn", "SnapshotWithFOF", "BlackHoleOn"),
@@ -70,15 +71,15 @@ class MPGadget(Adapter):
             "MaxMemSizePerNode": self.bytes_per_machine(settings.cells, self.code.machines)
             // 2**20,
             "Omega0": cosmology.Omega_m,
-            "OmegaBaryon": cosmology.Omega_m * cosmology.baryon_fraction,
-            "OmegaLambda": 1 - cosmology.Omega_m - cosmology.Omega_r,
+            "OmegaBaryon": cosmology.Omega_b,
+            "OmegaLambda": cosmology.Omega_lambda,
             "Omega_ur": cosmology.Omega_r - cosmology.model_copy(update={"xi": 0}).Omega_r,
             "HubbleParam": cosmology.h,
             "Nmesh": 3 * settings.cells,
             "GravitySoftening": adapter.SOFTENING,
             "MaxSizeTimestep": self.longest_step,
             "DensityKernelType": "cubic",
-            "InitGasTemp": adapter.START_TEMPERATURE_K,
+            "InitGasTemp": START_TEMPERATURE_K,
             "MinGasTemp": adapter.LOWEST_TEMPERATURE_K,
             "CoolingOn": 1,
             "TreeCoolFile": treecool.NAME,

@@ -41,9 +41,9 @@ def write_music_inputs(folder: Path, settings: Settings) -> None:
     with atomic.replacing(folder / TABLE) as path:
         np.savetxt(path, np.column_stack([k, *(columns / k ** (cosmology.n_s / 2))]), "%.8e")
     growth = _growth(1, cosmology.Omega_m) / _growth(START, cosmology.Omega_m)
-    atomic.write_text(
-        folder / CONFIGURATION, _configuration(settings, _sigma_8(k, matter) * growth)
-    )
+    # The user may have edited it since.
+    if not (path := folder / CONFIGURATION).exists():
+        atomic.write_text(path, _configuration(settings, _sigma_8(k, matter) * growth))
 
 
 def refinement_level(settings: Settings) -> int:
@@ -77,7 +77,7 @@ def _configuration(settings: Settings, sigma_8: float) -> str:
         "cosmology": {
             "Omega_m": cosmology.Omega_m,
             "Omega_L": 1 - cosmology.Omega_m,
-            "Omega_b": cosmology.Omega_m * cosmology.baryon_fraction,
+            "Omega_b": cosmology.Omega_b,
             "H0": 100 * cosmology.h,
             "n_s": cosmology.n_s,
             "sigma_8": sigma_8,

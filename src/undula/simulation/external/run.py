@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import BinaryIO
 
 from undula.errors import MachineError, UndulaError
@@ -35,6 +36,7 @@ class Run:
 
     def finish(self, report: Callable[[float], None]) -> list[ParticleSnapshot]:
         """A snapshot for each redshift. `report` is told the redshift as the code goes."""
+        resumed = self._has_begun()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             with launch.claimed_log(self._folder / LOG) as log:
@@ -47,6 +49,10 @@ class Run:
                 return [self._verified(z) for z in self._settings.redshifts]
         except _WrongPhysics as fault:
             # Nothing that such a run wrote may be resumed from.
+            if resumed:
+                aside = (self._folder / OUTPUT).rename(mkdtemp(".rejected", OUTPUT, self._folder))
+                (self._folder / OUTPUT).mkdir()
+                raise self.failure(f"{fault}. Its earlier output is kept as {aside.name}") from None
             shutil.rmtree(self._folder / OUTPUT, ignore_errors=True)
             (self._folder / _NOTES).unlink()
             raise self.failure(str(fault)) from None
@@ -66,8 +72,11 @@ class Run:
     def failure(self, cause: str) -> UndulaError:
         return UndulaError(f"{self._code.title} {cause} (see {self._folder / LOG})")
 
+    def _has_begun(self) -> bool:
+        return any(self._folder.glob(f"{OUTPUT}/*"))
+
     def _write_inputs(self) -> None:
-        notes, begun = self._folder / _NOTES, any(self._folder.glob(f"{OUTPUT}/*"))
+        notes, begun = self._folder / _NOTES, self._has_begun()
         key = read_json(notes, _NOTES_FORMAT)["key"] if notes.exists() else None
         if key != self._settings.key and (key or begun):
             raise UndulaError(f"{self._folder} holds another simulation: move or delete it")

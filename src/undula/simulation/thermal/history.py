@@ -15,7 +15,8 @@ from undula.simulation.thermal.atomic_rates import atomic_rates
 from undula.simulation.thermal.equilibrium import TEMPERATURES, Balance, Radiation
 from undula.simulation.thermal.ultraviolet import REIONIZED, Heating
 
-START_ENERGY = 170.0 * equilibrium.energy_per_kelvin(0)
+START_TEMPERATURE_K = 170
+START_ENERGY = START_TEMPERATURE_K * equilibrium.energy_per_kelvin(0)
 """Gas has begun to cool below the CMB by z = 99. Reionization erases the exact value."""
 
 FIRST_LIGHT = 20.0

@@ -40,8 +40,8 @@ class Campaign(Plan):
         return codes_by_name(self.model_dump(mode="json", exclude=_CHANGEABLE))
 
     def analysis(self, emulator: Path | None = None) -> Analysis:
-        """A feature's prior is uniform over any range that the campaign was given for it."""
-        own = self.ranges.keys() & self.family.prior().bounds
+        """The priors of ξ and of the feature are uniform over any ranges given for them."""
+        own = self.ranges.keys() & {"xi", *self.family.prior().bounds}
         keys = self.model_dump(include={"feature", "probes", "sampler", "seed"})
         keys["priors"] = {
             name: {"uniform": self.ranges[name]} for name in sorted(own)

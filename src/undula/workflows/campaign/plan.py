@@ -19,7 +19,7 @@ from undula.simulation.settings import Settings
 from undula.workflows.campaign import design
 
 BOX_HMPC = 10.0
-_FEWEST_DOUBLED, _MOST_DOUBLED = 4, 12
+FEWEST_DOUBLED, _MOST_DOUBLED = 4, 12
 # All redshifts share their modes, and a later output does not reach the highest of them.
 _LOWEST_REDSHIFT = 3.8
 _NOT_OF_THE_FEATURE = (*COSMOLOGY, *design.HEATING, "fidelity", "shapes", "featureless")
@@ -89,9 +89,9 @@ class Plan(Options):
         if self.doubled_every and 2 * self.fine_cells < self.cells:
             raise ValueError("doubled_every needs fine_cells of at least half of cells")
         first = self.points + self.weak_points + self.lcdm_points
-        if self.doubled_every and (self.cheaper or first < _FEWEST_DOUBLED * self.doubled_every):
+        if self.doubled_every and (self.cheaper or first < FEWEST_DOUBLED * self.doubled_every):
             raise ValueError(
-                f"doubled_every needs one fidelity, and {_FEWEST_DOUBLED} such first points"
+                f"doubled_every needs one fidelity, and {FEWEST_DOUBLED} such first points"
             )
         if any(x.family == self.family.name and x.feature != self.feature for x in self.shapes):
             raise ValueError(f"under shapes, the family {self.family.name} must be that feature")

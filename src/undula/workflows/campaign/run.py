@@ -24,7 +24,7 @@ from undula.workflows.campaign import simulate, workers
 from undula.workflows.campaign.choice import next_points
 from undula.workflows.campaign.ledger import ROUNDS, RUNS, STATE, Ledger
 from undula.workflows.campaign.options import Campaign
-from undula.workflows.campaign.plan import own
+from undula.workflows.campaign.plan import FEWEST_DOUBLED, own
 from undula.workflows.emulator import EMULATOR
 from undula.workflows.records import Records
 
@@ -88,6 +88,9 @@ def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> 
             ledger.save_state(campaign, hired.count)
             simulate.complete(Records(records.folder, gpu=cluster.gpu), tasks, hired)
     needed = campaign.calibration_runs(points)
+    doubled = [campaign.doubled_task(run) for run in campaign.doubled_runs(points)]
+    if sum(all(map(records.has, task)) for task in doubled) < FEWEST_DOUBLED:
+        needed += [run for task in doubled for run in task]
     if not ledger.finished_points(campaign, slice(-1, None)):
         needed += campaign.runs(points[-1])
     for run in needed:

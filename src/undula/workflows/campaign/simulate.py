@@ -42,7 +42,8 @@ def complete(records: Records, tasks: Sequence[Task], workers: Workers) -> None:
                     future.result()
                 except workers.died:
                     for first, *rest in missing(records, [task]):
-                        records.fail(first, "its worker died each time, perhaps out of memory")
+                        cause = "its worker died each time, perhaps out of memory"
+                        records.fail(first, cause, resumable=True)
                         submit(rest)
             report(1 - sum(map(cost, running.values())) / total)
 
@@ -63,4 +64,5 @@ def _work(folder: Path, task: Task, cores: int, gpu: bool) -> None:
                 raise  # A full disk is no fault of this run, and would fail all the others too.
             except Exception as error:
                 known = isinstance(error, UndulaError)
-                records.fail(run, str(error) if known else repr(error))
+                cause = str(error) if known else repr(error)
+                records.fail(run, cause, resumable=isinstance(error, MemoryError))

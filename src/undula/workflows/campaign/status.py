@@ -27,7 +27,8 @@ def campaign_status(
         campaign, workers = ledger.state()
     else:
         campaign, workers = Campaign.read(config, set), 1
-    points, records = ledger.points() or campaign.first_points(), ledger.records
+    points = ledger.points() or [*campaign.first_points(), *campaign.shape_points()]
+    records = ledger.records
     finished, failures, waiting = [], [], []
     runs = [run for task in campaign.tasks(points) for run in task]
     for run in runs:
