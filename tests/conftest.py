@@ -45,16 +45,6 @@ def rng():
     return np.random.default_rng(2026)
 
 
-def pytest_addoption(parser):
-    parser.addoption("--gpu", action="store_true", help="also run the tests that need a GPU")
-
-
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--gpu"):
-        config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker("gpu")])
-        items[:] = [x for x in items if not x.get_closest_marker("gpu")]
-
-
 def pytest_xdist_setupnodes():
     """Test processes that run side by side would otherwise fight over the cores."""
     for library in ("OMP", "OPENBLAS"):

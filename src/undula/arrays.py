@@ -12,11 +12,6 @@ Points: TypeAlias = Mapping[str, Array]
 """A batch of n points: each parameter's name, with its n values."""
 
 
-def on_host(array: Any) -> Array:
-    """The array itself, or a copy if it lies on a GPU."""
-    return array if isinstance(array, np.ndarray) else array.get()
-
-
 def select(points: Points, index: Array | slice | list[int]) -> dict[str, Array]:
     """Some of the points, by mask, indices or slice."""
     return {name: values[index] for name, values in points.items()}

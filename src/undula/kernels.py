@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -44,29 +44,24 @@ def inlined(function: _Function) -> _Function:
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the result in the user's cache."""
-    folder = Path(function.__code__.co_filename).parent
-    return cast(_Function, cached(partial(numba.njit, **_FLAGS), function, folder))
-
-
-def cached(jit: Callable[..., Any], function: Callable[..., Any], sources: Path) -> Any:
-    """Numba sees a change only in a kernel's own file, so each state of `sources` has a cache."""
-    # The setting is read once, when the function is wrapped.
+    # Numba notices a change only in the kernel's own file, so each state of its folder gets
+    # a cache of its own. The setting is read once, when the function is wrapped.
+    version = _source_checksum(Path(function.__code__.co_filename).parent)
     previous = _NUMBA_SETTINGS.CACHE_DIR
-    _NUMBA_SETTINGS.CACHE_DIR = str(_cache_folder(sources))
+    _NUMBA_SETTINGS.CACHE_DIR = str(user_cache.folder(f"kernels/{version}"))
     try:
-        dispatcher = jit(cache=True)(function)
+        dispatcher = numba.njit(cache=True, **_FLAGS)(function)
     finally:
         _NUMBA_SETTINGS.CACHE_DIR = previous
     kernel_cache.guard(dispatcher)
-    return dispatcher
+    return cast(_Function, dispatcher)
 
 
 @cache
-def _cache_folder(sources: Path) -> Path:
-    texts = (path.read_bytes() for path in [Path(__file__), *sorted(sources.rglob("*.py"))])
-    compiled = b"".join(text for text in texts if b"undula.kernels" in text)
-    version = hashlib.sha256(compiled + repr(_FLAGS).encode()).hexdigest()[:16]
-    return user_cache.folder(f"kernels/{version}")
+def _source_checksum(folder: Path) -> str:
+    sources = (path.read_bytes() for path in [Path(__file__), *sorted(folder.glob("*.py"))])
+    compiled = b"".join(source for source in sources if b"undula.kernels" in source)
+    return hashlib.sha256(compiled + repr(_FLAGS).encode()).hexdigest()[:16]
 
 
 def thread_count() -> int:

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from undula.arrays import on_host
 from undula.report.palette import COLORS
 from undula.simulation.snapshot import Snapshot
 from undula.spectra.sightlines import box_kms, plane_optical_depths
@@ -16,7 +15,7 @@ _SPECTRA = 3
 
 def overview(snapshot: Snapshot, measured: dict[str, Any]) -> Figure:
     settings, axis = snapshot.settings, "xyz".index(snapshot.settings.axis)
-    density, energy = (on_host(np.moveaxis(snapshot.gas[field], axis, 1)[0]) for field in (0, 4))
+    density, energy = (np.moveaxis(snapshot.gas[field], axis, 1)[0] for field in (0, 4))
     across = "xyz".replace(settings.axis, "")[1]
     rows = ((np.arange(_SPECTRA) + 0.5) * settings.cells / _SPECTRA).astype(int)
 

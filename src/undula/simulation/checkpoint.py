@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from undula.arrays import Array, on_host
+from undula.arrays import Array
 from undula.files import atomic, hdf5
-from undula.simulation.device import Device
 from undula.simulation.settings import Settings
 from undula.simulation.state import State
 
@@ -24,22 +23,21 @@ def save(path: Path, state: State, notes: dict[str, Any]) -> None:
         # Text of a fixed length lies within the metadata, which has checksums.
         file.attrs["notes"] = np.bytes_(atomic.to_json(notes).encode())
         for name, row in _rows(state).items():
-            chunks = min(len(row), _CHUNK)
-            file.create_dataset(name, data=on_host(row), chunks=chunks, fletcher32=True)
+            file.create_dataset(name, data=row, chunks=min(len(row), _CHUNK), fletcher32=True)
 
 
-def load(path: Path, settings: Settings, device: Device) -> tuple[State, dict[str, Any]]:
-    state = State.empty(settings, 0, device)
+def load(path: Path, settings: Settings) -> tuple[State, dict[str, Any]]:
+    state = State.empty(settings, z=0)
     with hdf5.reading(path, *_FORMAT) as file:
         for name in _NUMBERS:
             setattr(state, name, file.attrs[name].item())
         for name, row in _rows(state).items():
-            row[:] = device.arrays.asarray(file[name][:])
+            file[name].read_direct(row)
         return state, json.loads(file.attrs["notes"])
 
 
 def _rows(state: State) -> dict[str, Array]:
-    """Contiguous views, so that no more than one is copied at a time."""
+    """Contiguous views, so that nothing is copied on the way in or out."""
     arrays = {"gas": state.gas, "positions": state.positions, "velocities": state.velocities}
     return {
         f"{name}/{i}": row.reshape(-1)

@@ -8,6 +8,9 @@ from undula.errors import UndulaError
 from undula.simulation import star_formation
 from undula.simulation.clock import Clock
 from undula.simulation.gravity.mesh import Mesh
+from undula.simulation.gravity.particles import kick_and_drift
+from undula.simulation.hydro import sweeps
+from undula.simulation.hydro.extremes import plane_extremes
 from undula.simulation.hydro.lagrange import ADIABATIC_INDEX
 from undula.simulation.settings import Settings
 from undula.simulation.state import State
@@ -28,7 +31,7 @@ class Evolution:
     def __init__(self, settings: Settings, state: State, history: ThermalHistory | None) -> None:
         self.settings, self.state, self._history = settings, state, history
         self._clock = Clock(settings.cosmology)
-        self._mesh = Mesh(settings.cells, state.device)
+        self._mesh = Mesh(settings.cells)
         self._measure()
 
     def steps_to(self, z: float) -> Iterator[State]:
@@ -69,7 +72,7 @@ class Evolution:
         if self.settings.star_formation:
             planes = np.flatnonzero(self._extremes[0] > star_formation.OVERDENSITY)
             star_formation.form_stars(state, self.settings, planes, z_middle, leap.time)
-        state.device.advance(state.gas, leap.time, (2, 1, 0) if state.steps % 2 else (0, 1, 2))
+        sweeps.advance(state.gas, leap.time, (2, 1, 0) if state.steps % 2 else (0, 1, 2))
         state.a, state.owed_kick, state.steps = a_next, leap.closing_kick, state.steps + 1
         self._measure()
 
@@ -86,18 +89,16 @@ class Evolution:
         if not abs(mass - 1) < _MASS_TOLERANCE:
             raise self._failure(f"mass is not conserved: {mass:.6g} of it is in the box")
         self._mesh.kick_gas(state.gas[1:4], kick)
-        particles = state.positions, state.velocities
-        state.device.kick_and_drift(*particles, self._mesh.acceleration, kick, time)
+        kick_and_drift(state.positions, state.velocities, self._mesh.acceleration, kick, time)
 
     def _heat(self, z: float) -> None:
         state = self.state
         if self._history and (table := tables.heated(self._history, state.heated_to, z)):
-            unit = self.settings.velocity_unit_kms**2
-            state.device.replace_energy(table, state.gas[0], state.gas[4], unit)
+            table.replace_energy(state.gas[0], state.gas[4], self.settings.velocity_unit_kms**2)
         state.heated_to = z
 
     def _measure(self) -> None:
-        self._extremes = self.state.device.plane_extremes(self.state.gas)
+        self._extremes = plane_extremes(self.state.gas)
         for field, plane in np.argwhere(~np.isfinite(self._extremes))[:1]:
             raise self._failure(f"the gas's {_FIELDS[field]} is not finite in plane x = {plane}")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from undula.arrays import Array, on_host
+from undula.arrays import Array
 from undula.files import hdf5
 from undula.simulation import constants
 from undula.simulation.snapshot import Snapshot
@@ -34,7 +34,7 @@ def write_snapshot(path: Path, snapshot: Snapshot) -> None:
             values = file.create_dataset(f"data/grid_0000000000/{name}", (n, n, n), np.float32)
             values.attrs["units"] = unit
             for x in range(n):
-                values[x] = convert(on_host(snapshot.gas[:, x]))
+                values[x] = convert(snapshot.gas[:, x])
 
 
 def _fields(snapshot: Snapshot) -> dict[str, tuple[str, Callable[[Array], Array]]]:

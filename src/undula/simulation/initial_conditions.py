@@ -9,8 +9,8 @@ from undula.arrays import Array
 from undula.cosmology.linear import START_REDSHIFT, Species, linear_modes
 from undula.errors import UndulaError
 from undula.simulation.constants import KILOMETRE
-from undula.simulation.device import CPU, Device
 from undula.simulation.gravity.particles import to_positions
+from undula.simulation.hydro.sweeps import advance
 from undula.simulation.random_field import FourierGrid
 from undula.simulation.settings import Settings
 from undula.simulation.state import State
@@ -19,9 +19,9 @@ from undula.simulation.thermal.history import START_ENERGY
 _LARGEST_RMS_CONTRAST = 0.3
 
 
-def initial_state(settings: Settings, device: Device = CPU) -> State:
-    state = State.empty(settings, START_REDSHIFT, device)
-    perturbations = Perturbations(settings, device)
+def initial_state(settings: Settings) -> State:
+    state = State.empty(settings, START_REDSHIFT)
+    perturbations = Perturbations(settings)
     time_rate = float(state.a**2 * settings.cosmology.expansion(state.a))
     _place_dark_matter(state, perturbations, time_rate)
     _place_gas(state, perturbations, time_rate)
@@ -33,8 +33,8 @@ def initial_state(settings: Settings, device: Device = CPU) -> State:
 class Perturbations:
     """Displacements in cells, and their rates of change with ln a, on a lattice."""
 
-    def __init__(self, settings: Settings, device: Device = CPU) -> None:
-        self.grid = FourierGrid(settings.cells, device)
+    def __init__(self, settings: Settings) -> None:
+        self.grid = FourierGrid(settings.cells)
         self._phases = self.grid.phases(settings.seed)
         self._per_k_squared = (settings.cells / (2 * np.pi * self.grid.radii)) ** 2
         self.gas, self.dark_matter = _species_in_box(settings, self.grid.radii)
@@ -69,7 +69,7 @@ class Perturbations:
         """Both species share it (Rampf, Uhlemann & Hahn 2021)."""
         potential = self._potential(amplitude)
         source = self.grid.to_cells(self._phases * self.grid.isotropic(amplitude)) ** 2
-        if (contrast := np.sqrt(float(source.mean()))) > _LARGEST_RMS_CONTRAST:
+        if (contrast := np.sqrt(source.mean())) > _LARGEST_RMS_CONTRAST:
             raise UndulaError(
                 f"the rms density contrast is already {contrast:.2g} at z = {START_REDSHIFT:g}, "
                 f"and perturbation theory needs it under {_LARGEST_RMS_CONTRAST}"
@@ -97,13 +97,14 @@ def _species_in_box(settings: Settings, radii: Array) -> tuple[Species, Species]
 
 def _place_dark_matter(state: State, perturbations: Perturbations, time_rate: float) -> None:
     cells, species = perturbations.grid.cells, perturbations.dark_matter
-    lattice = to_positions(state.device.arrays.arange(cells), cells)
+    lattice = to_positions(np.arange(cells), cells)
     for axis, displacement in enumerate(perturbations.displacement(species)):
-        positions = state.positions[axis].reshape(displacement.shape)
-        positions[:] = lattice.reshape([-1 if each == axis else 1 for each in range(3)])
-        for plane, moves in zip(positions, displacement, strict=True):
-            plane += to_positions(moves, cells)
-    del displacement, moves
+        origin = lattice.reshape([-1 if each == axis else 1 for each in range(3)])
+        np.add(
+            to_positions(displacement, cells),
+            origin,
+            out=state.positions[axis].reshape(displacement.shape),
+        )
     for axis, speed in enumerate(perturbations.speed(species)):
         np.multiply(speed.ravel(), time_rate, out=state.velocities[axis])
 
@@ -112,22 +113,19 @@ def _place_gas(state: State, perturbations: Perturbations, time_rate: float) -> 
     gas, species = state.gas, perturbations.gas
     for axis, displacement in enumerate(perturbations.displacement(species, cell_means=True)):
         gas[1 + axis] = displacement
-    del displacement
-    displace_uniform_gas(gas, state.device)
+    displace_uniform_gas(gas)
     # The gas has carried its displacement along, which is nearly proportional to its velocity.
     rate = float(species.growth_rate[0])
-    gas[1:4] *= rate
     for axis, rest in enumerate(perturbations.speed(species, less=rate, cell_means=True)):
-        gas[1 + axis] += rest
-    gas[1:4] *= time_rate
+        gas[1 + axis] = (rate * gas[1 + axis] + rest) * time_rate
 
 
-def displace_uniform_gas(gas: Array, device: Device = CPU) -> None:
+def displace_uniform_gas(gas: Array) -> None:
     """Move gas without pressure by the displacements that stand in place of its velocities.
 
     Dark matter starts a few cells from its lattice. Linear theory would leave the gas behind.
     """
     gas[0], gas[4] = 1, 1e-12
-    steps = int(device.plane_extremes(gas)[1:4].max() / 0.9) + 1
+    steps = int(max(gas[1:4].max(), -gas[1:4].min()) / 0.9) + 1
     for _ in range(steps):
-        device.advance(gas, 1 / steps, range(3))
+        advance(gas, 1 / steps, range(3))

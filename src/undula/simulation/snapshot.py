@@ -14,8 +14,7 @@ from undula.simulation.thermal.history import ThermalHistory
 class Snapshot:
     """A view of a simulation's gas, valid until its next step.
 
-    The methods convert any part of `gas`, so that no second grid is needed. A part that lies on
-    a GPU is first fetched with `on_host`.
+    The methods convert any part of `gas`, so that no second grid is needed.
     """
 
     settings: Settings

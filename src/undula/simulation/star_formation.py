@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from undula.arrays import Array, on_host
+from undula.arrays import Array
 from undula.simulation.constants import HELIUM_PER_HYDROGEN, KILOMETRE
 from undula.simulation.gravity.particles import to_positions
 from undula.simulation.settings import Settings
@@ -21,19 +21,15 @@ def form_stars(state: State, settings: Settings, planes: Array, z: float, drift:
     mass = 1 / settings.cosmology.baryon_fraction - 1
     unit = (settings.velocity_unit_kms * KILOMETRE * (1 + z)) ** 2
     hottest = TEMPERATURE_K * energy_per_kelvin(1 + 2 * HELIUM_PER_HYDROGEN) / unit
-    n, gas, on_device = settings.cells, state.gas.reshape(5, -1), state.device.arrays.asarray
-    found = [
-        x * n**2 + np.flatnonzero(state.gas[0, x] > OVERDENSITY + mass) for x in planes.tolist()
-    ]
-    if not found:
-        return
-    dense = np.concatenate(found)
-    cells = on_host(gas[:, dense])
-    count = ((cells[0] - OVERDENSITY) / mass).astype(int) * (cells[4] < hottest)
-    gas[0, dense] = on_device(cells[0] - count * mass)
-    centres = np.array(np.unravel_index(on_host(dense), (n, n, n))) + 0.5
-    moved = to_positions(centres + cells[1:4] * drift, n)
-    born = slice(state.particles, state.particles + int(count.sum()))
-    state.all_positions[:, born] = on_device(np.repeat(moved, count, axis=1))
-    state.all_velocities[:, born] = on_device(np.repeat(cells[1:4], count, axis=1))
-    state.particles = born.stop
+    for x in planes:
+        plane = state.gas[:, x].reshape(5, -1)
+        dense = np.flatnonzero(plane[0] > OVERDENSITY + mass)
+        dense = dense[plane[4, dense] < hottest]
+        count = ((plane[0, dense] - OVERDENSITY) / mass).astype(int)
+        plane[0, dense] -= count * mass
+        parents = np.repeat(dense, count)
+        centres = np.array([np.full(len(parents), x), *divmod(parents, settings.cells)]) + 0.5
+        born = slice(state.particles, state.particles + len(parents))
+        velocities = state.all_velocities[:, born] = plane[1:4, parents]
+        state.all_positions[:, born] = to_positions(centres + velocities * drift, settings.cells)
+        state.particles = born.stop

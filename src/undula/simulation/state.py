@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from undula.arrays import Array
-from undula.simulation.device import CPU, Device
+from undula.kernels import aligned_empty
 from undula.simulation.settings import Settings
 
 
@@ -30,17 +30,16 @@ class State:
     all_velocities: Array
     particles: int
     heated_to: float
-    device: Device
     owed_kick: float = 0.0
     steps: int = 0
 
     @classmethod
-    def empty(cls, settings: Settings, z: float, device: Device = CPU) -> Self:
+    def empty(cls, settings: Settings, z: float) -> Self:
         n = settings.cells
         # Room for all gas to turn into stars. Pages that are never touched take no memory.
         room = int(n**3 / (1 - settings.cosmology.baryon_fraction)) + 1
-        positions, velocities = (device.arrays.empty((3, room), x) for x in (np.uint32, np.float32))
-        return cls(1 / (1 + z), device.empty(5, n, n, n), positions, velocities, n**3, z, device)
+        positions, velocities = np.empty((3, room), np.uint32), np.empty((3, room), np.float32)
+        return cls(1 / (1 + z), aligned_empty(5, n, n, n), positions, velocities, n**3, z)
 
     @property
     def z(self) -> float:

@@ -5,7 +5,7 @@ from math import isqrt
 
 import numpy as np
 
-from undula.arrays import Array, on_host
+from undula.arrays import Array
 from undula.kernels import in_parallel
 from undula.simulation import constants
 from undula.simulation.snapshot import Snapshot
@@ -43,8 +43,7 @@ def plane_optical_depths(snapshot: Snapshot, plane: int, rows: Array) -> Array:
     settings, length_kms = snapshot.settings, box_kms(snapshot)
     axis = "xyz".index(settings.axis)
     density, velocity, energy = (
-        on_host(np.moveaxis(snapshot.gas[field], axis, 1)[int(plane)][:, rows])
-        for field in (0, 1 + axis, 4)
+        np.moveaxis(snapshot.gas[field], axis, 1)[plane][:, rows] for field in (0, 1 + axis, 4)
     )
     neutral = snapshot.neutral_hydrogen_per_cm3(density, energy)
     width = doppler_width_kms(snapshot.temperature_k(density, energy))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from undula.arrays import Array, on_host
+from undula.arrays import Array
 from undula.errors import UndulaError
 from undula.simulation.snapshot import Snapshot
 
@@ -15,7 +15,7 @@ _MOST_PLANES = 64
 def thermal_state(snapshot: Snapshot) -> tuple[float, float]:
     """T₀ in kelvin and γ, from evenly spaced planes of cells."""
     stride = -(-snapshot.settings.cells // _MOST_PLANES)
-    density, energy = (on_host(snapshot.gas[field, ::stride]).ravel() for field in (0, 4))
+    density, energy = (snapshot.gas[field, ::stride].ravel() for field in (0, 4))
     return temperature_density_relation(density, snapshot.temperature_k(density, energy))
 
 

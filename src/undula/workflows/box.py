@@ -7,12 +7,12 @@ from time import monotonic, process_time
 from typing import Any
 
 import numpy as np
+import psutil
 
 from undula import progress
 from undula.cosmology.linear import START_REDSHIFT
-from undula.errors import MachineError, UndulaError
-from undula.simulation import checkpoint, gpu
-from undula.simulation.device import CPU, Device
+from undula.errors import MachineError
+from undula.simulation import checkpoint
 from undula.simulation.evolution import Evolution
 from undula.simulation.external import launch
 from undula.simulation.initial_conditions import initial_state
@@ -24,6 +24,7 @@ from undula.workflows.external_box import external_bytes, run_external
 
 RESULT, RESULT_FORMAT = "result.json", 1
 CHECKPOINT_SECONDS = 300.0
+_BYTES_PER_CELL = 72
 _BYTES_PER_PROCESS = 5e8
 # A point of a suite runs several boxes in a row with the same history.
 _thermal_history = lru_cache(maxsize=4)(ThermalHistory)
@@ -33,7 +34,6 @@ def run_box(
     settings: Settings,
     checkpoint_path: Path,
     *,
-    device: Device = CPU,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     on_snapshot: Callable[[Snapshot, dict[str, Any]], None] = lambda snapshot, measured: None,
     keep_snapshots: bool = False,
@@ -43,7 +43,7 @@ def run_box(
     An external code works in `work_folder(checkpoint_path)`. It has restart files of its own, and
     no grid for `on_snapshot`; `keep_snapshots` leaves its own in that folder.
     """
-    require_room(settings, device)
+    require_room(settings)
     head = {"format_version": RESULT_FORMAT, "settings": settings.model_dump(mode="json")}
     if settings.code:
         return head | _run_external(settings, checkpoint_path, keep_snapshots)
@@ -51,9 +51,9 @@ def run_box(
     with progress.task(f"Simulating {settings.box_hmpc:g} Mpc/h at {settings.cells}³") as report:
         history = _thermal_history(settings.cosmology, settings.heating)
         if checkpoint_path.exists():
-            state, result = checkpoint.load(checkpoint_path, settings, device)
+            state, result = checkpoint.load(checkpoint_path, settings)
         else:
-            state = initial_state(settings, device)
+            state = initial_state(settings)
             result = {"cpu_seconds": 0.0, "evolve_cpu_seconds": 0.0, "snapshots": []}
         started -= result["cpu_seconds"]
         evolution, saved = Evolution(settings, state, history), monotonic()
@@ -71,7 +71,7 @@ def run_box(
             result["snapshots"].append(measure(snapshot))
             on_snapshot(snapshot, result["snapshots"][-1])
     result["cpu_seconds"] = process_time() - started
-    return head | {"device": device.name, "steps": state.steps} | result
+    return head | {"steps": state.steps} | result
 
 
 def _run_external(settings: Settings, checkpoint_path: Path, keep: bool) -> dict[str, Any]:
@@ -87,33 +87,26 @@ def _run_external(settings: Settings, checkpoint_path: Path, keep: bool) -> dict
         )
 
 
-def device_for(use_gpu: bool) -> Device:
-    return gpu.find() if use_gpu else CPU
-
-
-def memory_bytes(settings: Settings, cells: int | None = None, device: Device = CPU) -> float:
+def memory_bytes(settings: Settings, cells: int | None = None) -> float:
     """The most that a run holds at once."""
     cells = cells or settings.cells
     if settings.code:
         return external_bytes(settings, cells) + _BYTES_PER_PROCESS
     pixels = settings.box_kms(settings.redshifts[0])
     spectra = 4 * pixels * min(settings.sightlines, cells**2)
-    return device.bytes_per_cell * cells**3 + spectra + _BYTES_PER_PROCESS
+    return _BYTES_PER_CELL * cells**3 + spectra + _BYTES_PER_PROCESS
 
 
-def require_room(settings: Settings, device: Device = CPU) -> None:
+def require_room(settings: Settings) -> None:
     """Refuse a run that could not start on this machine."""
     if settings.code:
-        if device is not CPU:
-            raise UndulaError(f"gpu is for the built-in simulator, not for {settings.code.name}")
         launch.command(settings.code)
-    free = device.free_bytes()
-    if (needed := memory_bytes(settings, device=device)) > free:
-        smaller = range(16, settings.cells, 16)
-        fitting = [n for n in smaller if memory_bytes(settings, n, device) <= free]
+    free = psutil.virtual_memory().available
+    if (needed := memory_bytes(settings)) > free:
+        fitting = [n for n in range(16, settings.cells, 16) if memory_bytes(settings, n) <= free]
         advice = f"cells: {fitting[-1]} would fit" if fitting else "no grid would fit"
         raise MachineError(
-            f"{settings.cells}³ cells need {needed / 1e9:.3g} GB of the {device.name}'s memory, "
+            f"{settings.cells}³ cells need {needed / 1e9:.3g} GB of memory, "
             f"and {free / 1e9:.3g} is free: {advice}"
         )
 

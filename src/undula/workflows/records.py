@@ -10,14 +10,14 @@ from filelock import FileLock
 from undula.files import atomic
 from undula.files.output import read_json
 from undula.simulation.settings import Settings
-from undula.workflows.box import RESULT_FORMAT, device_for, run_box
+from undula.workflows.box import RESULT_FORMAT, run_box
 
 _RESERVED_BYTES = 2**19
 
 
 class Records:
-    def __init__(self, folder: Path, *, gpu: bool = False) -> None:
-        self.folder, self.gpu = folder, gpu
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def path(self, settings: Settings) -> Path:
         return self.folder / f"{settings.key}.json"
@@ -59,7 +59,7 @@ class Records:
             # Room is taken first, so a disk that fills during the run cannot lose its result.
             path.write_bytes(b" " * _RESERVED_BYTES)
             started = monotonic()
-            result = run_box(settings, self._checkpoint(settings), device=device_for(self.gpu))
+            result = run_box(settings, self._checkpoint(settings))
             result["wall_seconds"] = monotonic() - started
             result["finished_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
             with path.open("r+", encoding="utf-8") as file:

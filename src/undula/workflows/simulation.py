@@ -12,14 +12,7 @@ from undula.report.simulation import overview
 from undula.simulation.grid_file import write_snapshot
 from undula.simulation.settings import Settings
 from undula.simulation.snapshot import Snapshot
-from undula.workflows.box import (
-    CHECKPOINT_SECONDS,
-    RESULT,
-    RESULT_FORMAT,
-    device_for,
-    require_room,
-    run_box,
-)
+from undula.workflows.box import CHECKPOINT_SECONDS, RESULT, RESULT_FORMAT, require_room, run_box
 from undula.workflows.external_box import work_folder
 
 _CHECKPOINT, _PICTURE, _SNAPSHOTS = "checkpoint.h5", "overview.png", "snapshots"
@@ -30,7 +23,6 @@ class Job(Settings):
 
     save_snapshots: bool = False
     checkpoint_seconds: float = Field(CHECKPOINT_SECONDS, ge=0)
-    gpu: bool = False
 
 
 def simulate(
@@ -38,14 +30,14 @@ def simulate(
 ) -> dict[str, Any]:
     """Run a simulation, or finish one that was stopped, and return the content of result.json."""
     job = Job.parse(configuration.read(config, configuration.with_seed(set, seed)))
-    settings = Settings.parse(job.model_dump(include={*Settings.model_fields}))
+    settings = Settings.parse(job.model_dump(exclude={"save_snapshots", "checkpoint_seconds"}))
     if not (Path(out) / RESULT).exists():
-        require_room(settings, device_for(job.gpu))
+        require_room(settings)
     with output_folder(
         out,
         command="simulate",
-        # A run may be finished by another executable, launcher or device.
-        configuration=job.model_dump(exclude={"checkpoint_seconds", "gpu"})
+        # A run may be finished by another executable or launcher.
+        configuration=job.model_dump(exclude={"checkpoint_seconds"})
         | {"code": job.code and job.code.name},
         products=[RESULT, _CHECKPOINT, _PICTURE, _SNAPSHOTS, work_folder(Path(_CHECKPOINT)).name],
         inputs=settings.checksums(),
@@ -62,7 +54,6 @@ def simulate(
             result = run_box(
                 settings,
                 folder / _CHECKPOINT,
-                device=device_for(job.gpu),
                 checkpoint_seconds=job.checkpoint_seconds,
                 on_snapshot=keep,
                 keep_snapshots=job.save_snapshots,

@@ -109,7 +109,7 @@ def test_heating_parameters_scale_only_the_published_heating():
 def test_dense_hot_gas_cools_to_ten_thousand_kelvin_without_overshooting():
     history = ThermalHistory(COSMOLOGY, Heating())
     density, energy = np.float32([3000] * 3), np.float32([300, 3000, 10000]) / 36
-    tables.replace_energy(tables.heated(history, 5.2, 5), density, energy, 1)
+    tables.heated(history, 5.2, 5).replace_energy(density, energy, 1)
     temperature = tables.temperature_and_neutral_fraction(history, 5)[0](density, energy, 1)
     assert temperature == pytest.approx(temperature[0], rel=0.01)
     assert 1e4 < temperature[0] < 1.5e4

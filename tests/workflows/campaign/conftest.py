@@ -32,7 +32,7 @@ class Simulator:
         lost = 1 - np.mean(settings.amplitude_ratio(np.geomspace(2, 25, 50)) ** 2)
         return power * np.exp(-k * (gas["T0"] - 9000) / 1500 - 3 * lost * np.exp(-20 * k))
 
-    def __call__(self, settings, checkpoint, **options):
+    def __call__(self, settings, checkpoint):
         if len(self.ran) == self.stop_after:
             raise KeyboardInterrupt
         self.ran.append(settings.key)

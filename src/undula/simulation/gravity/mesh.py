@@ -1,61 +1,102 @@
-"""From density to potential."""
+"""From density to potential, and from potential to acceleration."""
 
 import numpy as np
+from scipy import fft
 
 from undula.arrays import Array
-from undula.simulation.device import CPU, Device
-from undula.simulation.gravity.particles import ROW_PADDING
+from undula.kernels import aligned_empty, f32, in_parallel, inlined, kernel
+from undula.simulation.gravity import particles
 
 
 class Mesh:
     """The grids that gravity needs, kept from step to step."""
 
-    def __init__(self, cells: int, device: Device = CPU) -> None:
-        self._device, self._fft = device, device.fft
-        self.potential = device.empty(cells, cells, cells)
-        self.acceleration = device.empty(cells, cells, cells + ROW_PADDING, 3)
+    def __init__(self, cells: int) -> None:
+        self.potential = aligned_empty(cells, cells, cells)
+        self.acceleration = aligned_empty(cells, cells, cells + particles.ROW_PADDING, 3)
         # The modes are spent before the acceleration is written, so they share its memory.
         shape = (cells, cells, cells // 2 + 1)
         spare = self.acceleration.reshape(-1).view(np.complex64)
         self._modes = spare[: np.prod(shape)].reshape(shape)
-        frequency = device.arrays.fft.fftfreq(cells).astype(np.float32)
-        self._k_squared = (np.float32(2 * np.pi) * frequency) ** 2
+        frequency = fft.fftfreq(cells).astype(np.float32)
+        self._k_squared = (f32(2 * np.pi) * frequency) ** 2
         # One cloud-in-cell window: between none, for gas on gas, and two, for particles.
         self._sharpening = np.sinc(frequency) ** -2
-        half = slice(cells // 2 + 1)
-        self._plane_k_squared = (self._k_squared[:, None] + self._k_squared[half])[:, None]
-        self._plane_k_squared[0, 0, 0] = np.finfo(np.float32).tiny
-        self._plane_sharpening = (self._sharpening[:, None] * self._sharpening[half])[:, None]
 
     def solve(self, gas_density: Array, gas_share: float, positions: Array, mass: float) -> float:
         """Find φ from ∇²φ = δ, and return the mean density, which should be one."""
-        cells, in_slabs = len(self.potential), self._device.in_slabs
-        share = np.float32(gas_share)
-        in_slabs(lambda x: np.multiply(gas_density[x], share, out=self.potential[x]), cells)
-        self._device.deposit(positions, mass, self.potential)
-        # A slab at a time stays in the cache, and needs no second copy of the grid.
-        in_slabs(self._transform, cells)
+        cells = len(self.potential)
+        in_parallel(self._start_from_gas, cells, gas_density, gas_share)
+        particles.deposit(positions, mass, self.potential)
+        # A plane at a time stays in the cache, and needs no second copy of the grid.
+        in_parallel(self._transform_planes, cells)
         mean = self._modes[:, 0, 0].real.sum(dtype=float) / cells**3
-        in_slabs(self._convolve_along_x, cells)
-        in_slabs(self._restore, cells)
+        in_parallel(self._convolve_along_x, cells)
+        in_parallel(self._restore_planes, cells)
         return float(mean)
 
     def kick_gas(self, gas_velocity: Array, kick: float) -> None:
         """Store −∇φ as `acceleration`, and add `kick` times that to the gas."""
-        self._device.accelerate(self.potential, self.acceleration, gas_velocity, kick)
+        arguments = (self.potential, self.acceleration, gas_velocity, f32(kick))
+        in_parallel(_accelerate, len(self.potential), *arguments)
 
-    def _transform(self, x: slice) -> None:
-        self._modes[x] = self._fft.rfft2(self.potential[x])
+    def _start_from_gas(self, start: int, stop: int, density: Array, share: float) -> None:
+        np.multiply(density[start:stop], f32(share), out=self.potential[start:stop])
 
-    def _convolve_along_x(self, y: slice) -> None:
-        green = self._plane_sharpening * -self._sharpening[y, None]
-        green /= self._plane_k_squared + self._k_squared[y, None]
-        if y.start == 0:
-            green[0, 0, 0] = 0
-        slab = self._fft.fft(self._modes[:, y], axis=0)
-        slab *= green
-        self._modes[:, y] = self._fft.ifft(slab, axis=0, overwrite_x=True)
+    def _transform_planes(self, start: int, stop: int) -> None:
+        for x in range(start, stop):
+            self._modes[x] = fft.rfft2(self.potential[x])
 
-    def _restore(self, x: slice) -> None:
-        rows = self._fft.ifft(self._modes[x], axis=1, overwrite_x=True)
-        self.potential[x] = self._fft.irfft(rows, axis=2)
+    def _convolve_along_x(self, start: int, stop: int) -> None:
+        half = self._modes.shape[2]
+        k_squared = self._k_squared[:, None] + self._k_squared[:half]
+        k_squared[0, 0] = np.finfo(np.float32).tiny
+        sharpening = self._sharpening[:, None] * self._sharpening[:half]
+        for y in range(start, stop):
+            green = sharpening * -self._sharpening[y] / (k_squared + self._k_squared[y])
+            if y == 0:
+                green[0, 0] = 0
+            slab = fft.fft(self._modes[:, y], axis=0)
+            slab *= green
+            self._modes[:, y] = fft.ifft(slab, axis=0, overwrite_x=True)
+
+    def _restore_planes(self, start: int, stop: int) -> None:
+        for x in range(start, stop):
+            rows = fft.ifft(self._modes[x], axis=0, overwrite_x=True)
+            self.potential[x] = fft.irfft(rows, axis=1)
+
+
+@inlined
+def _downhill(far_below: Array, below: Array, above: Array, far_above: Array, out: Array) -> None:
+    """Minus the gradient, to fourth order."""
+    for z in range(len(out)):
+        out[z] = f32(2 / 3) * (below[z] - above[z]) + f32(1 / 12) * (far_above[z] - far_below[z])
+
+
+@kernel
+def _accelerate(
+    start: int, stop: int, potential: Array, acceleration: Array, velocity: Array, kick: float
+) -> None:
+    n = len(potential)
+    pull, row = np.empty((3, n), np.float32), np.empty(n + 4, np.float32)
+    for x in range(start, stop):
+        for y in range(n):
+            p = potential
+            _downhill(p[x - 2, y], p[x - 1, y], p[(x + 1) % n, y], p[(x + 2) % n, y], pull[0])
+            _downhill(p[x, y - 2], p[x, y - 1], p[x, (y + 1) % n], p[x, (y + 2) % n], pull[1])
+            for z in range(n):
+                row[z + 2] = p[x, y, z]
+            row[0], row[1], row[n + 2], row[n + 3] = row[n], row[n + 1], row[2], row[3]
+            _downhill(row, row[1:], row[3:], row[4:], pull[2])
+            for axis in range(3):
+                for z in range(n):
+                    velocity[axis, x, y, z] += kick * pull[axis, z]
+            vectors = acceleration[x, y].reshape(-1)
+            for z in range(n):
+                vectors[3 * z], vectors[3 * z + 1] = pull[0, z], pull[1, z]
+                vectors[3 * z + 2] = pull[2, z]
+            vectors[3 * n], vectors[3 * n + 1], vectors[3 * n + 2] = (
+                pull[0, 0],
+                pull[1, 0],
+                pull[2, 0],
+            )

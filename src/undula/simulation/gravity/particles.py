@@ -41,23 +41,22 @@ def kick_and_drift(
 
 
 @inlined
-def cell_below(position: int, cells: int) -> tuple[int, float]:
-    """The cell whose centre lies just below the position, and the weight of the one above."""
-    scaled = u64(u32(position - u32(2**31 // cells))) * u64(u32(cells))
-    return scaled >> u64(32), f32(i32(u32(scaled) >> 1)) * f32(2 / BOX_UNITS)
-
-
-@inlined
 def _bracket(
     positions: Array, first: int, count: int, cells: int, lower: Array, weight: Array
 ) -> None:
-    """A chunk in advance leaves the loops over the grid so short that cache misses overlap."""
+    """The cell whose centre lies just below each position, and the weight of the one above.
+
+    Found for a whole chunk in advance, these leave the loops over the grid so short that the
+    processor overlaps many of their cache misses.
+    """
+    half_cell = u32(2**31 // cells)
     for i in range(count):
-        lower[i], weight[i] = cell_below(positions[u64(first + i)], cells)
+        scaled = u64(u32(positions[u64(first + i)] - half_cell)) * u64(u32(cells))
+        lower[i], weight[i] = scaled >> u64(32), f32(i32(u32(scaled) >> 1)) * f32(2 / BOX_UNITS)
 
 
 @inlined
-def cell_above(cell: int, cells: int) -> int:
+def _above(cell: int, cells: int) -> int:
     return u64(0) if cell + u64(1) == cells else cell + u64(1)
 
 
@@ -72,9 +71,9 @@ def _add_to_plane(
     grid: Array, x: int, n: int, lower: Array, weight: Array, i: int, mass: float
 ) -> None:
     y, z = u64(lower[1, i]), u64(lower[2, i])
-    upper, next_z, by_z = mass * weight[1, i], cell_above(z, n), weight[2, i]
+    upper, next_z, by_z = mass * weight[1, i], _above(z, n), weight[2, i]
     _add_to_row(grid, (x * n + y) * n, z, next_z, by_z, mass - upper)
-    _add_to_row(grid, (x * n + cell_above(y, n)) * n, z, next_z, by_z, upper)
+    _add_to_row(grid, (x * n + _above(y, n)) * n, z, next_z, by_z, upper)
 
 
 @kernel
@@ -93,9 +92,7 @@ def _deposit(
         _bracket(positions[0], chunk, count, cells, lower[0], weight[0])
         owned = 0
         for i in range(count):
-            owned += (u64(lower[0, i]) - start < planes) | (
-                cell_above(u64(lower[0, i]), n) == start
-            )
+            owned += (u64(lower[0, i]) - start < planes) | (_above(u64(lower[0, i]), n) == start)
         if owned == 0:
             continue
         _bracket(positions[1], chunk, count, cells, lower[1], weight[1])
@@ -103,15 +100,14 @@ def _deposit(
         for i in range(count):
             prefetch(
                 grid,
-                (cell_above(u64(lower[0, i]), n) * n + cell_above(u64(lower[1, i]), n)) * n
-                + lower[2, i],
+                (_above(u64(lower[0, i]), n) * n + _above(u64(lower[1, i]), n)) * n + lower[2, i],
             )
         for i in range(count):
             x, upper = u64(lower[0, i]), mass * weight[0, i]
             if x - start < planes:
                 _add_to_plane(grid, x, n, lower, weight, i, mass - upper)
-            if cell_above(x, n) - start < planes:
-                _add_to_plane(grid, cell_above(x, n), n, lower, weight, i, upper)
+            if _above(x, n) - start < planes:
+                _add_to_plane(grid, _above(x, n), n, lower, weight, i, upper)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """The Lagrangian half of a sweep: faces move with the gas, and pressure does work."""
 
-from math import sqrt
+import numpy as np
 
 from undula.arrays import Array
 from undula.kernels import f32, inlined
@@ -20,7 +20,7 @@ _LEAST_ENERGY_KEPT = f32(0.1)
 
 @inlined
 def sound_speed(energy: float) -> float:
-    return sqrt(f32(ADIABATIC_INDEX * (ADIABATIC_INDEX - 1)) * energy)
+    return np.sqrt(f32(ADIABATIC_INDEX * (ADIABATIC_INDEX - 1)) * energy)
 
 
 @inlined

@@ -11,10 +11,7 @@ from undula.simulation.hydro import workspace as w
 from undula.simulation.hydro.lagrange import lagrangian_step, sound_speed
 from undula.simulation.hydro.remap import remap
 from undula.simulation.hydro.tiles import move_tile
-from undula.simulation.hydro.workspace import entries, get, put, span
-
-FIELD_ORDER = ((0, 1, 2, 3, 4), (0, 2, 1, 3, 4), (0, 3, 1, 2, 4))
-"""For each axis, the field of the gas that each row of the workspace takes."""
+from undula.simulation.hydro.workspace import get, put
 
 _MOST_CROSSED = f32(0.95)
 _MOST_SUBSTEPS = 16
@@ -39,7 +36,7 @@ def _sweep_in_planes(start: int, stop: int, gas: Array, dt: float, axes: Sequenc
     work, (rows, columns) = aligned_empty(w.ROWS * w.ROW_LENGTH), gas.shape[2:]
     for x in range(start, stop):
         for axis in axes:
-            fields = np.array(FIELD_ORDER[axis]) * gas[0].size + x * gas[0, 0].size
+            fields = np.array([0, 1 + axis, 1, 4 - axis, 4]) * gas[0].size + x * gas[0, 0].size
             _sweep(gas.reshape(-1), fields, rows, columns, axis == 1, dt, work)
 
 
@@ -63,7 +60,7 @@ def _load(gas: Array, start: int, cells: int, step: int, lane: int, work: Array,
 
 @inlined
 def _wrap(work: Array, row: int, cells: int) -> None:
-    for i in entries(0, w.GHOSTS * w.LANES):
+    for i in range(w.GHOSTS * w.LANES):
         put(work, row, i, get(work, row, i, cells))
         put(work, row, i + (w.GHOSTS + cells) * w.LANES, get(work, row, i, w.GHOSTS))
 
@@ -76,10 +73,10 @@ def _store(gas: Array, start: int, cells: int, step: int, lane: int, work: Array
 
 
 @inlined
-def largest_in(work: Array, row: int, cells: int) -> float:
+def _largest(work: Array, row: int, cells: int) -> float:
     """Floats are in the order of their bits, and only a maximum of integers is vectorised."""
     bits, largest = work.view(np.int32), i32(0)
-    for i in span(cells, 0):
+    for i in w.span(cells, 0):
         largest = max(largest, i32(i32(get(bits, row, i, 0)) & 0x7FFFFFFF))
     return f32(np.int32(largest).view(np.float32))
 
@@ -87,25 +84,10 @@ def largest_in(work: Array, row: int, cells: int) -> float:
 @inlined
 def _substeps(work: Array, cells: int, dt: float, most: int) -> int:
     """So many that neither gas nor sound crosses a whole cell of these pencils in one."""
-    speed = max(largest_in(work, w.ALONG, cells), sound_speed(largest_in(work, w.ENERGY, cells)))
+    speed = max(_largest(work, w.ALONG, cells), sound_speed(_largest(work, w.ENERGY, cells)))
     crossed = speed * dt / _MOST_CROSSED
     # Where even `most` would not do, one step with its clamped faces is the safer way.
     return int(crossed) + 1 if crossed < most else 1
-
-
-@inlined
-def advance_pencils(work: Array, cells: int, dt: float) -> None:
-    left = dt
-    for spare in range(_MOST_SUBSTEPS, 0, -1):
-        # Asked anew each time, since a nearly empty cell can speed up within one.
-        substeps = _substeps(work, cells, left, spare)
-        for row in range(w.FIELDS):
-            _wrap(work, row, cells)
-        lagrangian_step(work, cells, left / f32(substeps))
-        remap(work, cells, left / f32(substeps))
-        left -= left / f32(substeps)
-        if substeps == 1:
-            break
 
 
 @kernel
@@ -119,6 +101,16 @@ def _sweep(
     for pencil in range(0, pencils, w.LANES):
         for row in range(len(fields)):
             _load(gas, fields[row] + pencil * lane, cells, step, lane, work, row)
-        advance_pencils(work, cells, dt)
+        left = dt
+        for spare in range(_MOST_SUBSTEPS, 0, -1):
+            # Asked anew each time, since a nearly empty cell can speed up within one.
+            substeps = _substeps(work, cells, left, spare)
+            for row in range(len(fields)):
+                _wrap(work, row, cells)
+            lagrangian_step(work, cells, left / f32(substeps))
+            remap(work, cells, left / f32(substeps))
+            left -= left / f32(substeps)
+            if substeps == 1:
+                break
         for row in range(len(fields)):
             _store(gas, fields[row] + pencil * lane, cells, step, lane, work, row)

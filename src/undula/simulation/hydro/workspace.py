@@ -15,8 +15,7 @@ GHOSTS = 9
 MAX_CELLS = 2048
 
 # The gas. Velocities are named by their direction to the sweep; energy is thermal, per mass.
-FIELDS = 5
-DENSITY, ALONG, ACROSS_1, ACROSS_2, ENERGY = range(FIELDS)
+DENSITY, ALONG, ACROSS_1, ACROSS_2, ENERGY = range(5)
 PRESSURE, SOUND_SPEED = 5, 6
 # Face i is the upper face of cell i.
 FACE_VELOCITY, FACE_PRESSURE, FACE_SWEPT, MASS_FLUX = 7, 8, 9, 10
@@ -48,12 +47,6 @@ def entry(row: int, cell: int) -> int:
 
 
 @inlined
-def entries(start: int, stop: int) -> range:
-    """No pass of a loop over these may depend on another: a GPU deals them out to its threads."""
-    return range(start, stop)
-
-
-@inlined
 def span(cells: int, margin: int) -> range:
     """The entries of a row of `cells` cells, with `margin` ghosts at each end."""
-    return entries((GHOSTS - margin) * LANES, (GHOSTS + cells + margin) * LANES)
+    return range((GHOSTS - margin) * LANES, (GHOSTS + cells + margin) * LANES)

@@ -39,17 +39,16 @@ class Table:
     def __call__(self, density: Array, energy: Array, unit: float) -> Array:
         """`unit` converts `energy` to the table's."""
         out = np.empty(density.size, np.float32)
-        _look_up(0, out.size, self.flat(1), density.ravel(), energy.ravel(), f32(unit), out)
+        _look_up(0, out.size, self._flat(1), density.ravel(), energy.ravel(), f32(unit), out)
         return out.reshape(density.shape)
 
-    def flat(self, factor: float) -> Array:
+    def replace_energy(self, density: Array, energy: Array, unit: float) -> None:
+        """In place, for a table of energies."""
+        density, energy = density.reshape(-1), energy.reshape(-1)
+        in_parallel(_look_up, energy.size, self._flat(1 / unit), density, energy, f32(unit), energy)
+
+    def _flat(self, factor: float) -> Array:
         return (self.values * factor).astype(np.float32).ravel()
-
-
-def replace_energy(table: Table, density: Array, energy: Array, unit: float) -> None:
-    """In place, for a table of energies."""
-    density, energy = density.reshape(-1), energy.reshape(-1)
-    in_parallel(_look_up, energy.size, table.flat(1 / unit), density, energy, f32(unit), energy)
 
 
 def heated(history: ThermalHistory, early: float, late: float) -> Table | None:
@@ -92,18 +91,13 @@ def _between(table: Array, index: int, weight: float) -> float:
     return lower + weight * (table[np.uint32(index + 1)] - lower)
 
 
-@inlined
-def looked_up(table: Array, density: float, energy: float) -> float:
-    row, by_density = _locate(density, _DENSITY_AXIS)
-    column, by_energy = _locate(energy, _ENERGY_AXIS)
-    thin = _between(table, row * _ENERGY_NODES + column, by_energy)
-    dense = _between(table, (row + 1) * _ENERGY_NODES + column, by_energy)
-    return thin + by_density * (dense - thin)
-
-
 @kernel
 def _look_up(
     start: int, stop: int, table: Array, density: Array, energy: Array, unit: float, out: Array
 ) -> None:
     for i in range(np.uintp(start), np.uintp(stop)):
-        out[i] = looked_up(table, density[i], energy[i] * unit)
+        row, by_density = _locate(density[i], _DENSITY_AXIS)
+        column, by_energy = _locate(energy[i] * unit, _ENERGY_AXIS)
+        thin = _between(table, row * _ENERGY_NODES + column, by_energy)
+        dense = _between(table, (row + 1) * _ENERGY_NODES + column, by_energy)
+        out[i] = thin + by_density * (dense - thin)

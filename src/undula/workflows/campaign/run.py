@@ -26,7 +26,6 @@ from undula.workflows.campaign.ledger import ROUNDS, RUNS, STATE, Ledger
 from undula.workflows.campaign.options import Campaign
 from undula.workflows.campaign.plan import FEWEST_DOUBLED, own
 from undula.workflows.emulator import EMULATOR
-from undula.workflows.records import Records
 
 TRAINING_SET = "training_set.h5"
 _RESULTS = (*analyses.PRODUCTS, EMULATOR, TRAINING_SET)
@@ -86,7 +85,7 @@ def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> 
             pool = nullcontext(workers.Workers(executor, cluster.workers or 1, cluster.cores or 1))
         with pool as hired:
             ledger.save_state(campaign, hired.count)
-            simulate.complete(Records(records.folder, gpu=cluster.gpu), tasks, hired)
+            simulate.complete(records, tasks, hired)
     needed = campaign.calibration_runs(points)
     doubled = [campaign.doubled_task(run) for run in campaign.doubled_runs(points)]
     if sum(all(map(records.has, task)) for task in doubled) < FEWEST_DOUBLED:

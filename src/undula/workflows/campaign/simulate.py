@@ -26,7 +26,7 @@ def complete(records: Records, tasks: Sequence[Task], workers: Workers) -> None:
     running: dict[Future[None], Task] = {}
 
     def submit(task: Task) -> None:
-        arguments = (records.folder.resolve(), task, workers.cores, records.gpu)
+        arguments = (records.folder.resolve(), task, workers.cores)
         running[workers.executor.submit(_work, *arguments)] = task
 
     records.folder.mkdir(exist_ok=True)
@@ -52,10 +52,10 @@ def cost(task: Task) -> float:
     return sum(run.cells**3 for run in task)
 
 
-def _work(folder: Path, task: Task, cores: int, gpu: bool) -> None:
+def _work(folder: Path, task: Task, cores: int) -> None:
     if not folder.is_dir():
         raise UndulaError(f"a worker cannot see {folder}: all machines must share that folder")
-    records = Records(folder, gpu=gpu)
+    records = Records(folder)
     with threads(cores):
         for run in task:
             try:

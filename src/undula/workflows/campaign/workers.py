@@ -21,12 +21,12 @@ from undula.errors import UndulaError
 from undula.kernels import thread_count
 from undula.options import Options
 from undula.simulation.settings import Settings
-from undula.workflows.box import device_for, memory_bytes, require_room
+from undula.workflows.box import memory_bytes, require_room
 
 ATTEMPTS = 3
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _QUEUE_KEYS = {"memory_gb", "walltime", "queue", "account", "interface", "setup"}
-_KEYS = {"local": {"gpu"}, "dask": {"address", "gpu"}, "slurm": _QUEUE_KEYS, "pbs": _QUEUE_KEYS}
+_KEYS = {"local": set(), "dask": {"address"}, "slurm": _QUEUE_KEYS, "pbs": _QUEUE_KEYS}
 
 # These go into a job script, where nothing else is sure to stay one word.
 _Word = Annotated[str, Field(pattern=r"^\w[\w.@+,-]*$", coerce_numbers_to_str=True)]
@@ -38,7 +38,6 @@ class Cluster(Options):
     kind: Literal["local", "dask", "slurm", "pbs"] = "local"
     workers: int | None = Field(None, ge=1, le=5000)
     cores: int | None = Field(None, ge=1)
-    gpu: bool = False
     address: str | None = None
     memory_gb: float | None = Field(None, gt=0)
     walltime: str | None = Field(None, pattern=r"^\d+:\d\d:\d\d$")
@@ -70,7 +69,7 @@ class Workers:
 def refuse_too_large(cluster: Cluster, runs: Sequence[Settings]) -> None:
     if cluster.kind == "local":
         for run in {(run.cells, run.code): run for run in runs}.values():
-            require_room(run, device_for(cluster.gpu))
+            require_room(run)
     elif cluster.memory_gb and (needed := max(map(memory_bytes, runs)) / 1e9) > cluster.memory_gb:
         raise UndulaError(f"cluster.memory_gb: the largest simulation needs {needed:.3g}")
 
@@ -86,11 +85,11 @@ def started(cluster: Cluster, runs: Sequence[Settings]) -> Iterator[Workers]:
         with connected(cluster, max(map(memory_bytes, runs))) as workers:
             yield workers
         return
-    # An external code spreads over the cores by itself, and one run fills a GPU.
-    alone, device = cluster.gpu or any(run.code for run in runs), device_for(cluster.gpu)
+    # An external code spreads over the cores by itself.
+    alone = any(run.code for run in runs)
     most = cluster.workers or (1 if alone else max(thread_count() // (cluster.cores or 1), 1))
-    sizes = sorted((memory_bytes(run, device=device) for run in runs), reverse=True)
-    count = max(bisect(list(accumulate(sizes[:most])), device.free_bytes()), 1)
+    held = list(accumulate(sorted(map(memory_bytes, runs), reverse=True)[:most]))
+    count = max(bisect(held, psutil.virtual_memory().available), 1)
     with _Processes(count) as executor, warnings.catch_warnings():
         # Between tasks, loky replaces a worker that has grown. Nothing is lost by that.
         warnings.filterwarnings("ignore", "A worker was restarted")
