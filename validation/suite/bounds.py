@@ -10,6 +10,7 @@ from undula.report import wording
 
 BOERA = "probes.boera2019"
 LOG_K = {"priors.k_peak": {"log_uniform": [0.2, 50]}}
+BELOW = {f"{BOERA}.k_max_skm": 0.1}
 FLAT_GAS = {
     f"priors.{name}_z{z}": {"uniform": ends}
     for name, ends in (("T0", [6000, 15000]), ("gamma", [0.9, 1.8]))
@@ -22,11 +23,13 @@ CASES = {
     "dao-patchy": ("dao", {f"{BOERA}.patchy": True}),
     "dao-log-k": ("dao", LOG_K),
     "dao-log-both": ("dao", LOG_K | {"priors.f": {"log_uniform": [0.001, 1]}}),
-    "dao-large-scales": ("dao", {"priors.k_peak": {"log_uniform": [0.2, 20]}}),
+    "dao-large-scales": ("dao", {"priors.k_peak": {"log_uniform": [0.2, 30]}}),
+    "dao-below-0.1": ("dao", BELOW),
+    "dao-below-0.1-log-k": ("dao", BELOW | LOG_K),
     "dao-any-shape": ("dao", {f"{BOERA}.emulator": "any-shape"}),
     "wdm": ("wdm", {}),
     "wdm-no-noise": ("wdm", {f"{BOERA}.noise": False}),
-    "wdm-cut": ("wdm", {f"{BOERA}.noise": False, f"{BOERA}.k_max_skm": 0.1}),
+    "wdm-cut": ("wdm", BELOW | {f"{BOERA}.noise": False}),
     "wdm-mixed": ("wdm", {"priors.f": {"uniform": [0, 1]}}),
     "wdm-karacayli": ("wdm", {"probes": "karacayli2022"}),
     "wdm-irsic": ("wdm", {"probes": "irsic2017"}),

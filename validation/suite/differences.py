@@ -61,6 +61,11 @@ def with_lcdm_as_data():
     return replace(MODEL, probes=[replace(PROBE, data=data)])
 
 
+def within(k_min_skm, k_max_skm):
+    data = DATA.within((0, np.inf), (k_min_skm, k_max_skm))
+    return replace(MODEL, probes=[replace(PROBE, data=data)])
+
+
 def lower_hull(by):
     """The emulator extrapolates, to `by` times the simulations' u₀."""
     states = [
@@ -91,7 +96,6 @@ coarse = [
     if run.feature and run.feature["model"] == "dao" and run.feature["f"] < 0.3
 ]
 ALL_THEIRS = with_their_u0(with_their_errors(shifted(stock_excess(0.5))))
-MORE_POWER = with_their_u0(with_their_errors(shifted([x + np.log(1.1) for x in stock_excess(0.5)])))
 EXPERIMENTS = {
     "as packaged": MODEL,
     "our own box correction": shifted(corrections.residuals()["box"][0][levels]),
@@ -106,10 +110,10 @@ EXPERIMENTS = {
     "k_peak < 2, with all three": at_large_scales(ALL_THEIRS),
     "ΛCDM as data": with_lcdm_as_data(),
     "k_peak < 2, ΛCDM as data": at_large_scales(with_lcdm_as_data()),
-    "10% more power": shifted([np.log(1.1)] * 3),
     "k_peak < 2, 10% more power": at_large_scales(shifted([np.log(1.1)] * 3)),
-    "all three, 10% more power": MORE_POWER,
-    "k_peak < 2, all three, 10% more power": at_large_scales(MORE_POWER),
+    "k_peak < 2, above 0.02 s/km": at_large_scales(within(0.02, 1)),
+    "k_peak < 2, below 0.1 s/km": at_large_scales(within(0, 0.1)),
+    "k_peak < 2, below 0.04 s/km": at_large_scales(within(0, 0.04)),
 }
 print("| experiment | f: median, < | k_peak > | A < | median T₀(4.6) | median u₀(5.0) | mean τ₀ |")
 for name in sys.argv[2:] or EXPERIMENTS:

@@ -57,12 +57,16 @@ beside_the_default(14, "dao-noise", "noise", ["k_peak", "A", "f"])
 # The default posterior has few samples at small k_peak.
 rows = np.vstack(
     [
-        limits("dao-large-scales", K_PEAK_EDGES[K_PEAK_EDGES <= 20]),
-        limits("dao-log-k", K_PEAK_EDGES[K_PEAK_EDGES >= 20]),
+        limits("dao-large-scales", K_PEAK_EDGES[K_PEAK_EDGES <= 30]),
+        limits("dao-log-k", K_PEAK_EDGES[K_PEAK_EDGES >= 30]),
     ]
 )
-limit_figure(rows).savefig(FIGURES / "dao-limits.png", dpi=110)
-print("k_peak from, to, and the limit on f:", rows.round(3), sep="\n")
+cut = limits("dao-below-0.1-log-k", K_PEAK_EDGES)
+figure = limit_figure(rows)
+figure.axes[0].hlines(cut[:, 2], *cut.T[:2], COLORS[2], "dashed", label="below 0.1 s/km")
+figure.axes[0].legend(frameon=False)
+figure.savefig(FIGURES / "dao-limits.png", dpi=110)
+print("k_peak from, to, and the limit on f:", rows.round(3), cut.round(3), sep="\n")
 
 found = undula.profile("dao", "f", np.arange(0, 0.36, 0.05))
 print("f, −2Δ ln L and χ²:", np.round([found[x] for x in ("values", "delta", "chi2")], 2), sep="\n")

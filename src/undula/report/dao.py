@@ -61,7 +61,8 @@ def _limit_by_scale(findings: Findings) -> Plot:
     return Plot(
         limit_figure(rows),
         f"The limit on f within each range of k_peak that has enough samples: {listed}. The CMB's "
-        "is 0.05 at 1.2 h/Mpc, and is gone by 4.5.",
+        "is 0.05 at 1.2 h/Mpc, and is gone by 4.5. Below 20 h/Mpc, the bins of Boera et al. above "
+        "0.1 s/km tighten ours two- or threefold: without them it is safer.",
     )
 
 

@@ -69,7 +69,7 @@ def significance(
     if isinstance(model.feature, SoundSpeed) and not require_dips_in_the_cmb(model)[0].nodes:
         raise UndulaError("without nodes there is no dip to test: set feature.nodes to 1 or more")
     refuse_unpredictable(model, np.random.default_rng(0))
-    job = analysis.resolved() | {"mocks": mocks}
+    job: dict[str, Any] = analysis.resolved() | {"mocks": mocks}
     del job["sampler"]
     with output_folder(
         out,

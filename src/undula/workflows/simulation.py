@@ -8,7 +8,6 @@ from pydantic import Field
 from undula.files import atomic, configuration
 from undula.files.configuration import Configuration, Overrides
 from undula.files.output import output_folder, read_json
-from undula.report.simulation import overview
 from undula.simulation.grid_file import write_snapshot
 from undula.simulation.settings import Settings
 from undula.simulation.snapshot import Snapshot
@@ -47,6 +46,8 @@ def simulate(
             if job.save_snapshots:
                 write_snapshot(folder / _SNAPSHOTS / f"z{snapshot.z}.h5", snapshot)
             if snapshot.z == job.redshifts[-1]:
+                from undula.report.simulation import overview
+
                 with atomic.replacing(folder / _PICTURE) as path:
                     overview(snapshot, measured).savefig(path, dpi=110)
 

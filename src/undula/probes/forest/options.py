@@ -24,7 +24,8 @@ _PACKAGED = {Path("dao"): DAO_EMULATOR, Path("any-shape"): ANY_SHAPE_EMULATOR}
 _LAST_BINS_SKM = 0.14
 _BOERA_MISFIT = (
     "Above 0.14 s/km the data of Boera et al. have more power than ΛCDM's best fit, which pushes "
-    "u0 down to the edge of the simulations. Check a bound with noise: true, or k_max_skm: 0.13."
+    "u0 down to the edge of the simulations. That weakens some limits and tightens others: check "
+    "a bound with noise: true, and with k_max_skm: 0.1."
 )
 _MISFITS = {
     "boera2019": "With these data, unrelated models that suppress small scales fit somewhat better "
