@@ -16,6 +16,14 @@ def test_help_imports_nothing_heavy():
     assert done.stderr.strip() == "set()" and "evaluate" in done.stdout
 
 
+def test_importing_the_package_loads_no_other_library():
+    script = (
+        "import sys; before = set(sys.modules); import undula;"
+        "print({x.split('.')[0] for x in sys.modules.keys() - before} - sys.stdlib_module_names)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'undula'}\n"
+
+
 def test_printed_example_evaluates_to_json(public_data, tmp_path, capsys):
     public_data("boera2019")
     assert main(["examples", "dao"]) == 0

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from undula.arrays import batch_of_one
-from undula.emulator import bands, network
+from undula.emulator import bands, network, shapes
 from undula.features.dao import DarkAcousticOscillations
 
 
@@ -35,7 +35,7 @@ def test_tabulated_and_general_band_powers_match_fine_integration(f, k_peak, amp
     ratio = DarkAcousticOscillations().transfer(k, point)[0] ** 2
     windows = np.exp(-0.5 * (np.log(k / bands._CENTERS_HMPC[:, None]) / bands._WIDTH_LN_K) ** 2)
     mean = windows @ ratio / windows.sum(axis=1)
-    expected = np.log((mean + bands._FLOOR) / (1 + bands._FLOOR))
+    expected = np.log((mean + shapes._FLOOR) / (1 + shapes._FLOOR))
     point["k_damp"] = 10 * point["k_peak"]
     for free_damping, tolerance in ((False, 3e-3), (True, 0.02)):
         feature = DarkAcousticOscillations(free_damping=free_damping)

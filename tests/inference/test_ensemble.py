@@ -4,7 +4,7 @@ from scipy import stats
 
 from undula import UndulaError
 from undula.arrays import to_matrix
-from undula.inference import ensemble
+from undula.inference import ensemble, jumps
 from undula.inference.ensemble import Ensemble
 from undula.inference.mixture import Mixture
 from undula.inference.target import Target
@@ -35,14 +35,14 @@ def test_funnel_agrees_with_quadrature(rng):
 
 
 def test_that_check_sees_a_jump_without_its_hastings_factor(rng, monkeypatch):
-    learn = ensemble.learn_jumps
+    learn = jumps.learn_jumps
 
     def learn_and_spoil(*arguments):
         learned = learn(*arguments)
         monkeypatch.setattr(Mixture, "log_density", lambda self, x: np.zeros(len(x)))
         return learned
 
-    monkeypatch.setattr(ensemble, "learn_jumps", learn_and_spoil)
+    monkeypatch.setattr(jumps, "learn_jumps", learn_and_spoil)
     samples = Ensemble(walkers=32).sample(FUNNEL, rng)
     assert np.abs(pulls(samples, funnel_means())).max() > 4
 

@@ -24,7 +24,7 @@ def test_the_data_bound_the_fraction_and_the_report_is_whole(public_data, tmp_pa
     assert again["chi2"] == pytest.approx(best["chi2"])
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(f"As Figure {number}" in page for number in ("1.", "2:", "8 ", "12 "))
-    assert page.index("Check a bound with") < page.index("As Figure 2")
+    assert page.index("a bound with noise") < page.index("As Figure 2")
     assert all(name in page for name in ("ApJ 872, 101", "Faucher")) and "Molaro" not in page
     assert not caplog.records
 

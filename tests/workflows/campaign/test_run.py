@@ -32,7 +32,7 @@ def importance_sample(analysis, model, rng):
 def run(simulator, in_process, monkeypatch, tmp_path):
     """The real loop, emulator and choice of points, with a rough posterior and no report."""
     monkeypatch.setattr("undula.workflows.run.sample", importance_sample)
-    monkeypatch.setattr("undula.workflows.summary.fits", lambda *arguments: {})
+    monkeypatch.setattr("undula.workflows.summary.fits", lambda *_: {"delta_chi2_with_priors": 0})
     monkeypatch.setattr("undula.workflows.run.analysis_page", lambda *arguments: "")
 
     def run(out=tmp_path, retry=False, **changes):
