@@ -8,7 +8,7 @@ from undula.inference import ensemble, jumps
 from undula.inference.ensemble import Ensemble
 from undula.inference.mixture import Mixture
 from undula.inference.target import Target
-from undula.priors.distributions import Normal, Uniform
+from undula.priors.distributions import InverseUniform, LogUniform, Normal, Uniform
 from undula.priors.joint import Constrained, Independent
 
 SQUARE = Independent({"f": Uniform(0, 1), "A": Uniform(0, 1)})
@@ -59,6 +59,14 @@ def test_correlated_gaussian_on_very_different_scales(rng):
     assert np.abs(pulls(samples, mean * scales)).max() < 4
     draws = to_matrix(samples.points, prior.bounds) / scales
     np.testing.assert_allclose(np.cov(draws.T, aweights=samples.weights), exact, rtol=0.06)
+
+
+def test_priors_that_are_flat_on_other_scales_agree_with_quadrature(rng):
+    shapes = {"m": InverseUniform(1, 100), "k": LogUniform(0.1, 50), "u": LogUniform(-1, -1e-3)}
+    target = Target(Independent(shapes), lambda p: -sum(np.abs(x) for x in p.values()) / 5)
+    grids = (each.quantile((np.arange(20_000) + 0.5) / 20_000) for each in shapes.values())
+    means = [np.average(x, weights=np.exp(-np.abs(x) / 5)) for x in grids]
+    assert np.abs(pulls(Ensemble(walkers=32).sample(target, rng), means)).max() < 4
 
 
 def test_likelihood_is_never_asked_outside_a_constraint(rng):

@@ -48,11 +48,11 @@ class Ensemble(Sampler):
         from undula.inference.jumps import learn_jumps
 
         self._refuse_bad_size(len(target.names))
-        space = Unbounded.within(target.prior.bounds)
+        space = Unbounded.within(target.prior)
 
         def log_posterior(coordinates: Array) -> Array:
-            log_prior, log_likelihood = target.log_densities(space.points(coordinates))
-            return log_prior + log_likelihood + space.log_jacobian(coordinates)
+            log_prior, log_likelihood = target.log_densities(points := space.points(coordinates))
+            return log_prior + log_likelihood + space.log_jacobian(coordinates, points)
 
         def allows(coordinates: Array) -> Array:
             return target.prior.log_density(space.points(coordinates)) > -np.inf

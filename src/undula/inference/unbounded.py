@@ -1,4 +1,4 @@
-"""Coordinates without walls, in which a uniform prior is a standard normal."""
+"""Coordinates without walls, in which a prior that is flat on some scale is a standard normal."""
 
 from dataclasses import dataclass
 
@@ -6,35 +6,51 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from undula.arrays import Array, Points, from_matrix, to_matrix
+from undula.priors.distributions import InverseUniform, LogUniform, Uniform
+from undula.priors.joint import distributions
+from undula.priors.parameters import Prior
 
 
 @dataclass(frozen=True)
 class Unbounded:
-    """The probit of each parameter with two finite bounds. Any other stays as it is."""
+    """The probit of each parameter with two finite bounds, by column. Any other stays as it is."""
 
     names: list[str]
-    walled: Array
-    lower: Array
-    upper: Array
+    walled: dict[int, Uniform | LogUniform | InverseUniform]
 
     @classmethod
-    def within(cls, bounds: dict[str, tuple[float, float]]) -> "Unbounded":
-        ends = np.array(list(bounds.values()))
-        walled = np.isfinite(ends).all(axis=1)
-        return cls(list(bounds), walled, *ends[walled].T)
+    def within(cls, prior: Prior) -> "Unbounded":
+        own = distributions(prior)
+        return cls(
+            list(prior.bounds),
+            {
+                i: x
+                if isinstance(x := own.get(name), LogUniform | InverseUniform)
+                else Uniform(*ends)
+                for i, (name, ends) in enumerate(prior.bounds.items())
+                if np.isfinite(ends).all()
+            },
+        )
 
     def coordinates(self, points: Points) -> Array:
         matrix = to_matrix(points, self.names)
-        share = (matrix[:, self.walled] - self.lower) / (self.upper - self.lower)
-        matrix[:, self.walled] = ndtri(np.clip(share, 1e-15, 1 - 1e-15))
+        for i, shape in self.walled.items():
+            lower, upper = shape.flattened(np.array([shape.lower, shape.upper]))
+            share = (shape.flattened(matrix[:, i]) - lower) / (upper - lower)
+            matrix[:, i] = ndtri(np.clip(share, 1e-15, 1 - 1e-15))
         return matrix
 
     def points(self, coordinates: Array) -> dict[str, Array]:
-        matrix = coordinates.copy()
-        values = self.lower + (self.upper - self.lower) * ndtr(coordinates[:, self.walled])
-        matrix[:, self.walled] = np.minimum(values, self.upper)
+        matrix, shares = coordinates.copy(), ndtr(coordinates)
+        for i, shape in self.walled.items():
+            matrix[:, i] = shape.quantile(shares[:, i]).clip(shape.lower, shape.upper)
         return from_matrix(matrix, self.names)
 
-    def log_jacobian(self, coordinates: Array) -> Array:
+    def log_jacobian(self, coordinates: Array, points: Points) -> Array:
         """ln |d points / d coordinates|, up to a constant."""
-        return -0.5 * np.square(coordinates[:, self.walled]).sum(axis=1)
+        curved = (
+            shape.log_density(points[self.names[i]])
+            for i, shape in self.walled.items()
+            if not isinstance(shape, Uniform)
+        )
+        return -0.5 * np.square(coordinates[:, [*self.walled]]).sum(axis=1) - sum(curved)
