@@ -7,5 +7,5 @@ probes:
     k_max_skm: 0.2    # 0.13 leaves out the last two bins
 # priors:
 #   k_peak: {log_uniform: [0.2, 50]}
-sampler: {method: emcee}
+sampler: {method: emcee, walkers: 64}
 seed: 0

@@ -15,8 +15,8 @@ from undula.inference.mixture import Mixture
 from undula.inference.reweighting import next_power
 
 _OFFERS = 8
-_COMPONENTS = 4
-_DRAWS_PER_PARAMETER = 450
+_COMPONENTS = 8
+_DRAWS_PER_PARAMETER = 900
 _EFFECTIVE_SHARE = 0.15
 _MOST_ROUNDS, _FINAL_ROUNDS = 14, 3
 _RELEARNED_FROM = 12_000
