@@ -97,7 +97,11 @@ def test_walkers_that_stay_apart_do_not_pass_as_converged(rng):
 @pytest.mark.parametrize(
     ("options", "target", "message"),
     [
-        ({"max_steps": 100, "walkers": 8}, FUNNEL, "has not converged"),
+        (
+            {"max_steps": 100, "walkers": 8, "autocorrelation_times": 100},
+            FUNNEL,
+            "has not converged",
+        ),
         ({"walkers": 10**7}, FUNNEL, "GB of memory"),
         ({}, Target(SQUARE, lambda p: np.full(len(p["f"]), np.nan)), "not a number"),
     ],
