@@ -20,17 +20,12 @@ class Unbounded:
 
     @classmethod
     def within(cls, prior: Prior) -> "Unbounded":
-        own = distributions(prior)
-        return cls(
-            list(prior.bounds),
-            {
-                i: x
-                if isinstance(x := own.get(name), LogUniform | InverseUniform)
-                else Uniform(*ends)
-                for i, (name, ends) in enumerate(prior.bounds.items())
-                if np.isfinite(ends).all()
-            },
-        )
+        own, walled = distributions(prior), {}
+        for i, (name, ends) in enumerate(prior.bounds.items()):
+            if np.isfinite(ends).all():
+                x = own.get(name)
+                walled[i] = x if isinstance(x, LogUniform | InverseUniform) else Uniform(*ends)
+        return cls(list(prior.bounds), walled)
 
     def coordinates(self, points: Points) -> Array:
         matrix = to_matrix(points, self.names)

@@ -20,5 +20,6 @@ def music_inputs(config: Configuration, out: str | Path, *, set: Overrides = ())
         products=[music.TABLE, music.CONFIGURATION],
         inputs=job.checksums(),
     ) as folder:
-        music.write_music_inputs(folder, job)
+        if not all((folder / name).exists() for name in (music.TABLE, music.CONFIGURATION)):
+            music.write_music_inputs(folder, job)
         return folder / music.CONFIGURATION

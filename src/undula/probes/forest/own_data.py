@@ -65,8 +65,8 @@ def _columns(table: NumberTable, names: list[str] | None) -> dict[str, Array]:
         raise UndulaError(f"`columns` names {len(names)}, and {table.path} has {table.width}")
     own = {plain_name(word): name for name, words in _HEADINGS.items() for word in (name, *words)}
     found = [own.get(plain_name(word)) for word in names or table.headings]
-    for word in (x for x, name in zip(names or (), found, strict=False) if not name):
-        if word != "skip":
+    for word in names or ():
+        if plain_name(word) not in own and word != "skip":
             raise UndulaError(f"`columns` has {word!r}: take {', '.join(_HEADINGS)}, or skip")
     for name in _HEADINGS:
         if found.count(name) > 1 or (name in ("z", "k_skm", "p1d_kms") and name not in found):

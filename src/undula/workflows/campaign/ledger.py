@@ -10,6 +10,7 @@ from undula.emulator.training_set import TrainingSet
 from undula.errors import UndulaError
 from undula.files import atomic
 from undula.files.output import output_folder, read_json
+from undula.simulation.settings import Settings
 from undula.workflows.campaign.corrections import Corrections
 from undula.workflows.campaign.options import Campaign, codes_by_name
 from undula.workflows.campaign.plan import Point
@@ -68,17 +69,16 @@ class Ledger:
     def finished_points(self, campaign: Campaign, rounds: slice = slice(None)) -> list[Point]:
         return [p for p in self.points(rounds) if all(map(self.records.has, campaign.runs(p)))]
 
+    def finished_doubled(self, campaign: Campaign) -> list[Settings]:
+        runs = campaign.doubled_runs(self.points())
+        return [run for run in runs if all(map(self.records.has, campaign.doubled_task(run)))]
+
     def corrections(self, campaign: Campaign) -> Corrections:
-        stored, points = cache(self.records.read), self.points()
-        doubled = [
-            run
-            for run in campaign.doubled_runs(points)
-            if all(map(self.records.has, campaign.doubled_task(run)))
-        ]
+        stored = cache(self.records.read)
         return Corrections(
             campaign,
-            campaign.anchor_runs(points),
-            doubled,
+            campaign.anchor_runs(self.points()),
+            self.finished_doubled(campaign),
             lambda run: stored(self.records.path(run))["snapshots"],
         )
 

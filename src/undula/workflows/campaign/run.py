@@ -87,9 +87,9 @@ def _simulate(campaign: Campaign, ledger: Ledger, executor: Executor | None) -> 
             ledger.save_state(campaign, hired.count)
             simulate.complete(records, tasks, hired)
     needed = campaign.calibration_runs(points)
-    doubled = [campaign.doubled_task(run) for run in campaign.doubled_runs(points)]
-    if sum(all(map(records.has, task)) for task in doubled) < FEWEST_DOUBLED:
-        needed += [run for task in doubled for run in task]
+    if len(ledger.finished_doubled(campaign)) < FEWEST_DOUBLED:
+        for run in campaign.doubled_runs(points):
+            needed += campaign.doubled_task(run)
     if not ledger.finished_points(campaign, slice(-1, None)):
         needed += campaign.runs(points[-1])
     for run in needed:
